@@ -1,0 +1,1 @@
+"""Train Tesseract LSTM models from line images."""

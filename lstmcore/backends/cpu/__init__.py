@@ -1,0 +1,1 @@
+"""The CPU back end: vector kernels compiled by Numba."""

@@ -1,0 +1,1 @@
+"""Settings: one module per section. Nothing here imports Numba."""

@@ -1,0 +1,1 @@
+"""Running plans on threads: gradients for training, probabilities and text for reading."""

@@ -1,0 +1,1 @@
+"""Line images: decoding, scaling and contrast as in Tesseract, and augmentation."""

@@ -1,0 +1,75 @@
+"""How kernels are compiled and where their machine code is kept.
+
+Numba's own cache notices edits to a kernel's file but not to the files it calls into. So each
+package of kernels gets a cache folder that is named after all of that package's sources.
+"""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime a kernel counts no references, and cannot allocate by accident.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call from Python and cache. It runs without the GIL and cannot allocate."""
+    with _cache_for(function):
+        compiled = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels of the same package call."""
+    compiled = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
+
+
+def callback(function: Callable[..., None], signature: Any) -> Any:
+    """Compile now and cache a function that kernels call through its `address`."""
+    with _cache_for(function):
+        return numba.cfunc(signature, cache=True, **_OPTIONS)(function)
+
+
+@contextmanager
+def _cache_for(function: Callable[..., Any]) -> Iterator[None]:
+    before = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent, before)
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+@cache
+def _cache_folder(package: Path, chosen: str) -> str:
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    for source in sorted(package.glob("*.py")):
+        digest.update(source.read_bytes())
+    return str(_cache_root(chosen) / f"{package.name}-{digest.hexdigest()[:16]}")
+
+
+@cache
+def _cache_root(chosen: str) -> Path:
+    """Take NUMBA_CACHE_DIR, else the user's cache folder, else one that lasts for this process."""
+    root = Path(chosen or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lstmcore"
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        return Path(_private_folder().name)
+    return root
+
+
+@cache
+def _private_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="lstmcore-")

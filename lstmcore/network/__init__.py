@@ -1,0 +1,1 @@
+"""Networks: VGSL specs, the layer tree and the flat weight vector."""

@@ -1,0 +1,1 @@
+"""The compiler: a network is lowered naively, then rewritten by passes into a fast plan."""

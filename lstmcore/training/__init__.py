@@ -1,0 +1,1 @@
+"""Training: its state, schedule, self-correction and checkpoints."""
