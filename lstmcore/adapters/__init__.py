@@ -1,0 +1,1 @@
+"""Stand-ins for the programs `lstmtraining` and `lstmeval`, as tesstrain calls them."""

@@ -1,0 +1,1 @@
+"""What follows training: delivery, error rates, the report and the comparison of runs."""
