@@ -1,0 +1,1 @@
+"""Grouping lines into minibatches: the width ladder, the queues and their statistics."""

@@ -1,0 +1,40 @@
+"""Settings of the step that groups lines into minibatches."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field, field_validator
+
+from lstmcore.config.base import Section
+from lstmcore.config.size_rules import parse_size_rules
+
+
+class MergeSettings(Section):
+    """How training lines are grouped into minibatches."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    minibatch_size: str = Field(
+        default="1:16",
+        description="Lines per minibatch, as Kaldi's rules: 1:16, 8,16 or 300=1:32/900=1:16",
+    )
+    order: Literal["shuffled", "sequential", "round_robin"] = Field(
+        default="shuffled",
+        description="Lines are shuffled, read source after source, or one from each source in turn",
+    )
+    ladder_step: float = Field(
+        default=0.2, ge=0, description="Relative range of the widths that may share a minibatch"
+    )
+    lines_per_task: int = Field(
+        default=4, ge=1, le=64, description="Lines of a minibatch that one core takes at a time"
+    )
+    short_lines_first: int = Field(
+        default=4000,
+        ge=0,
+        description="From scratch, this many lines of the first epoch run from short to long",
+    )
+
+    @field_validator("minibatch_size")
+    @classmethod
+    def _rules_parse(cls, text: str) -> str:
+        parse_size_rules(text)
+        return text

@@ -1,0 +1,1 @@
+"""Turning gradients into steps: Muon, Adam, SGD and max-change."""
