@@ -1,0 +1,1 @@
+"""A model: network, weights, alphabet and dictionaries, and its HDF5 form."""

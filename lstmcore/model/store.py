@@ -1,0 +1,138 @@
+"""Models in HDF5: the form of start.h5, of the stages' outputs and of every checkpoint."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from lstmcore import hdf5
+from lstmcore.errors import LstmcoreError
+from lstmcore.model.model import Model
+from lstmcore.network.network import MAX_WEIGHTS
+from lstmcore.network.vgsl import parse_spec
+from lstmcore.network.weights import Quantised
+from lstmcore.text.alphabet import Alphabet, Entry
+from lstmcore.text.codec import Codec
+from lstmcore.text.recoder import Recoder
+from lstmcore.text.wordgraph import Dictionaries, WordGraph
+
+
+def save_model(
+    path: Path,
+    model: Model,
+    key: str,
+    notes: Mapping[str, Any] | None = None,
+    original: Model | None = None,
+) -> None:
+    """Write a model file atomically. `original` is the start model before it was adapted."""
+    with hdf5.create(path, "model", key) as file:
+        file.attrs["notes"] = json.dumps(notes or {})
+        write_model(file.create_group("model"), model)
+        if original:
+            write_model(file.create_group("original"), original)
+
+
+def load_stored(path: Path) -> Model:
+    """Read the model of a model file or checkpoint."""
+    with hdf5.open_file(path, "model") as file:
+        return read_model(file["model"])
+
+
+def read_original(path: Path) -> Model | None:
+    """Read the start model, as the user gave it, from start.h5. None means from scratch."""
+    with hdf5.open_file(path, "model") as file:
+        return read_model(file["original"]) if "original" in file else None
+
+
+def read_notes(path: Path) -> dict[str, Any]:
+    """Read the notes of a model file or checkpoint."""
+    with hdf5.open_file(path, "model") as file:
+        try:
+            return dict(json.loads(file.attrs["notes"]))
+        except (ValueError, TypeError) as error:
+            raise _damaged(file, "its notes cannot be read") from error
+
+
+def write_model(group: h5py.Group, model: Model) -> None:
+    """Store a model in an empty group. Every array carries a checksum."""
+    codec = model.codec
+    description = {
+        "spec": str(model.network),
+        "alphabet": codec.alphabet.entries,
+        "codes": codec.recoder.codes,
+        "blank": codec.blank,
+        "preserve_spaces": codec.preserve_spaces,
+        "dictionaries": {name: graph.alphabet_size for name, graph in model.dictionaries.items()},
+        "config": model.config,
+        "sample_iteration": int(model.sample_iteration),
+        "training_iteration": int(model.training_iteration),
+        "version": model.version,
+    }
+    arrays: dict[str, np.ndarray] = {
+        "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
+        "weights": model.weights,
+    }
+    if model.quantised:
+        arrays |= {"int8_values": model.quantised.values, "int8_scales": model.quantised.scales}
+    arrays |= {name: graph.edges for name, graph in model.dictionaries.items()}
+    for name, array in arrays.items():
+        group.create_dataset(name, data=array, chunks=array.shape, fletcher32=True)
+
+
+def read_model(group: h5py.Group) -> Model:
+    """Read what `write_model` stored."""
+    try:
+        model = _read_parts(group)
+    except (ValueError, TypeError) as error:
+        raise _damaged(group, str(error)) from error
+    if flaw := model.flaw():
+        raise _damaged(group, flaw)
+    return model
+
+
+def _read_parts(group: h5py.Group) -> Model:
+    described = json.loads(_array(group, "description", np.uint8).tobytes())
+    codec = Codec(
+        Alphabet(tuple(Entry(*entry) for entry in described["alphabet"])),
+        Recoder(tuple(map(tuple, described["codes"]))),
+        described["blank"],
+        described["preserve_spaces"],
+    )
+    quantised = None
+    if "int8_values" in group:
+        values = _array(group, "int8_values", np.int8)
+        quantised = Quantised(values, _array(group, "int8_scales", np.float64))
+    graphs = {
+        name: WordGraph(_array(group, name, np.uint64), size)
+        for name, size in described["dictionaries"].items()
+    }
+    return Model(
+        network=parse_spec(described["spec"], codec.classes),
+        weights=_array(group, "weights", np.float32),
+        codec=codec,
+        dictionaries=Dictionaries(**graphs),
+        quantised=quantised,
+        config=described["config"],
+        sample_iteration=described["sample_iteration"],
+        training_iteration=described["training_iteration"],
+        version=described["version"],
+    )
+
+
+def _array(group: h5py.Group, name: str, dtype: type) -> np.ndarray:
+    dataset = group[name]
+    if not isinstance(dataset, h5py.Dataset) or dataset.ndim != 1 or dataset.dtype != dtype:
+        raise ValueError(f"'{name}' is not an array of the right kind")
+    if dataset.size > MAX_WEIGHTS or dataset.nbytes > dataset.id.get_storage_size():
+        raise ValueError(f"'{name}' claims more values than the file holds")
+    return dataset[()]
+
+
+def _damaged(group: h5py.Group, cause: str) -> LstmcoreError:
+    return LstmcoreError(
+        f"{group.file.filename}: the model is damaged ({cause}). "
+        "Restore the file, or use another checkpoint."
+    )

@@ -1,0 +1,1 @@
+"""Text: normalising, reordering, the alphabet, its codes and the word graphs."""
