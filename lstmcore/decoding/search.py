@@ -1,0 +1,105 @@
+"""The decoder that the trainer and recognition call."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lstmcore.decoding.beams import NO_SOURCE, NODE, UNKNOWN_WORD, empty_heads, new_beams
+from lstmcore.decoding.codes import NO_CHARACTER, build_branches
+from lstmcore.decoding.lexicon import POSITION, build_lexicon
+from lstmcore.decoding.paths import Positions, Rules, best_path
+from lstmcore.text.codec import Codec
+from lstmcore.text.wordgraph import Dictionaries
+
+# Compiled into Tesseract's recognition. Its trainer and lstmeval use 1 and 0.
+DICT_RATIO = 2.25
+CERTAINTY_OFFSET = -0.085
+
+# With one code per character and no dictionary, the best free path can join any other within
+# three frames, and loses at most ln 3 in each. So a path this far behind it can never win.
+_HOPELESS = 4.0
+_POSITIONS_PER_FRAME = 32
+
+
+class Decoded(NamedTuple):
+    """The best reading of a line, from left to right."""
+
+    ids: np.ndarray  # of the alphabet
+    codes: np.ndarray  # of the network, without blanks and repeats
+    frames: np.ndarray  # where each id was completed
+    path: np.ndarray  # one `beams.NODE` per frame
+
+
+class Decoder:
+    """Tesseract's beam search. `decode` is thread-safe, and searches without the GIL.
+
+    `plain` is for networks with an O1s output, which give one code per frame. Such frames are
+    read one by one, as Tesseract's trainer reads them. Its recognition lets them count the blank's
+    probability too, as CTC frames do: ask for that with `always_pool`.
+    """
+
+    def __init__(
+        self,
+        codec: Codec,
+        dictionaries: Dictionaries | None = None,
+        dict_ratio: float = DICT_RATIO,
+        certainty_offset: float = CERTAINTY_OFFSET,
+        plain: bool = False,
+        always_pool: bool = False,
+    ) -> None:
+        if not (0 < dict_ratio < 1000 and abs(certainty_offset) < 1000):
+            raise ValueError(f"cannot decode with ratio {dict_ratio} and offset {certainty_offset}")
+        self._lexicon = build_lexicon(dictionaries, codec) if dictionaries else None
+        self._lengths = max(map(len, codec.recoder.codes))
+        simple = self._lexicon is None and self._lengths == 1
+        self._rules = Rules(
+            branches=build_branches(codec.recoder.codes, codec.classes, codec.blank),
+            classes=int(codec.classes),
+            blank=int(codec.blank),
+            merge_repeats=not plain,
+            pooling=always_pool or not plain,
+            ratio=np.float32(dict_ratio),
+            offset=float(certainty_offset),
+            margin=_HOPELESS * dict_ratio if simple else np.inf,
+        )
+        self._heads = empty_heads(self._lengths, self._lexicon is not None)
+        self._nodes_per_frame = int(self._heads["width"].sum())
+        self._roots = self._root_nodes()
+
+    def decode(self, probabilities: np.ndarray) -> Decoded:
+        """Read one line's probabilities, (frames, classes)."""
+        if probabilities.ndim != 2 or probabilities.shape[1] != self._rules.classes:
+            raise ValueError(f"need (frames, {self._rules.classes}), not {probabilities.shape}")
+        probabilities = np.require(probabilities, np.float32, "CW")
+        room = _POSITIONS_PER_FRAME * (len(probabilities) + 1)
+        while (path := self._search(probabilities, room)) is None:
+            room *= 4
+        new = ~path["repeat"]
+        characters, codes = path["character"], path["code"]
+        frames = (new & (characters != NO_CHARACTER)).nonzero()[0]
+        return Decoded(characters[frames], codes[new & (codes != self._rules.blank)], frames, path)
+
+    def _search(self, probabilities: np.ndarray, room: int) -> np.ndarray | None:
+        """Return the best path, or None if `room` lexicon positions were too few."""
+        frames, roots = len(probabilities), len(self._roots)
+        lattice = np.empty(roots + frames * self._nodes_per_frame + 1, NODE)
+        lattice[:roots] = self._roots
+        positions = None
+        if self._lexicon is not None:
+            starts = self._lexicon.starts
+            positions = Positions(np.empty(room, POSITION), np.array([len(starts)]))
+            positions.pool[: len(starts)] = starts
+        beams, path = new_beams(self._heads, self._lengths), np.empty(frames, NODE)
+        best_path(probabilities, self._rules, self._lexicon, positions, beams, lattice, roots, path)
+        return None if positions and positions.used[0] > room else path
+
+    def _root_nodes(self) -> np.ndarray:
+        """A line starts outside the lexicon and, if there is one, inside it."""
+        roots = np.zeros(1 if self._lexicon is None else 2, NODE)
+        roots["code"] = roots["character"] = roots["latest"] = NO_CHARACTER
+        roots["source"] = UNKNOWN_WORD
+        if self._lexicon is not None:
+            inside = roots[1]
+            inside["in_lexicon"] = inside["before_word"] = True
+            inside["source"], inside["positions"] = NO_SOURCE, len(self._lexicon.starts)
+        return roots
