@@ -1,0 +1,1 @@
+"""The `lstmcore` command: thin, with lazy imports."""
