@@ -58,7 +58,4 @@ class Model:
         rounded = self.quantised
         if rounded and (rounded.values.shape, rounded.scales.shape) != ((size,), (columns,)):
             return "the 8-bit weights do not fit the network"
-        for name, graph in self.dictionaries.items():
-            if not graph.is_sound(len(self.codec.alphabet)):
-                return f"the dictionary of {name} is empty or does not fit the alphabet"
-        return None
+        return self.dictionaries.flaw(len(self.codec.alphabet))

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lstmcore.errors import LstmcoreError
-from lstmcore.text.bidi import direction_of
+from lstmcore.text.bidi import class_letter, direction_of
 from lstmcore.text.normalise import describe
 
 SPACE = 0
@@ -34,6 +34,12 @@ class Entry(NamedTuple):
     direction: int
     mirror: int
     normed: str
+
+    @property
+    def misdirected(self) -> bool:
+        """Whether `direction` and Unicode disagree on running from right to left."""
+        true_class = class_letter(direction_of(self.text[0]))
+        return (class_letter(self.direction) == "R") != (true_class == "R")
 
 
 # Every stock alphabet starts with the space and two placeholders that are never printed.

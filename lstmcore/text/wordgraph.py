@@ -109,6 +109,13 @@ class Dictionaries:
             if graph := getattr(self, field.name):
                 yield field.name, graph
 
+    def flaw(self, alphabet_size: int) -> str | None:
+        """Say which graph cannot be searched with an alphabet of this size, if any."""
+        for name, graph in self.items():
+            if not graph.is_sound(alphabet_size):
+                return f"the dictionary of {name} is empty or does not fit the alphabet"
+        return None
+
 
 def _pack(ids: Integers, flags: Integers, following: Integers, bits: int) -> NDArray[np.uint64]:
     return (ids | flags << bits | following << (bits + FLAG_BITS)).astype(np.uint64)

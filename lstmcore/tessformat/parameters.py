@@ -1,0 +1,51 @@
+"""A model's config: `name value` lines that Tesseract applies when it loads the model."""
+
+from collections.abc import Callable, Collection
+
+_PRESERVE_SPACES = "preserve_interword_spaces"
+
+# The legacy engine's parameters, and those that would call for it or for a second model.
+_NOT_CARRIED_OVER = (
+    *("tessedit_load_sublangs", "tessedit_ocr_engine_mode", "tessedit_init_config_only"),
+    *("classify_", "matcher_", "chop_", "wordrec_", "language_model_", "segsearch_", "stopper_"),
+    *("segment_", "heuristic_", "enable_new_segsearch", "assume_fixed_pitch_char_segment"),
+    *("merge_fragments_in_matrix", "allow_blob_division", "prioritize_division"),
+    *("load_freq_dawg", "load_unambig_dawg", "load_bigram_dawg", "load_fixed_length_dawgs"),
+    *("tessedit_enable_bigram_correction", "tessedit_enable_dict_correction", "ngram_permuter_"),
+)
+
+
+def preserves_spaces(config: str) -> bool:
+    """Whether the config turns preserve_interword_spaces on. The last mention counts."""
+    values = [value for name, value in map(_split, config.splitlines()) if name == _PRESERVE_SPACES]
+    return bool(values) and values[-1].startswith(("1", "T", "t", "Y", "y"))
+
+
+def with_preserved_spaces(config: str, preserve: bool) -> str:
+    """Make the config agree with a codec about spaces."""
+    if preserves_spaces(config) == preserve:
+        return config
+    others = _filtered(config, lambda name, _: name != _PRESERVE_SPACES)
+    return others + f"{_PRESERVE_SPACES} 1\n" * preserve
+
+
+def carried_over(config: str, characters: Collection[str]) -> str:
+    """Keep what suits a fine-tuned model that has to print these characters."""
+
+    def suits(name: str, value: str) -> bool:
+        if name == "tessedit_char_blacklist":
+            return not any(character in characters for character in value)
+        if name == "tessedit_char_whitelist":
+            return all(character in value or character == " " for character in characters)
+        return bool(name) and not name.startswith(("#", *_NOT_CARRIED_OVER))
+
+    return _filtered(config, suits)
+
+
+def _filtered(config: str, keep: Callable[[str, str], bool]) -> str:
+    return "".join(f"{line}\n" for line in config.splitlines() if keep(*_split(line)))
+
+
+def _split(line: str) -> tuple[str, str]:
+    name, value, *_ = *line.split(maxsplit=1), "", ""
+    return name, value
