@@ -104,9 +104,13 @@ class Alphabet:
         return [part for part in parts if part not in self.ids]
 
     def extended(self, characters: Iterable[str]) -> "Alphabet":
-        """Append characters with their Unicode properties; the old ids stay."""
+        """Append characters with their Unicode properties. Old ids stay; wrong directions go."""
+        old = (
+            entry._replace(direction=direction_of(entry.text[0])) if entry.misdirected else entry
+            for entry in self.entries
+        )
         added = (_new_entry(text, id_) for id_, text in enumerate(characters, len(self)))
-        return Alphabet((*self.entries, *added))
+        return Alphabet((*old, *added))
 
     def subset(self, kept: Sequence[int]) -> "Alphabet":
         """Keep the given ids, renumbered in that order."""

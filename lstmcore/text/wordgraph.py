@@ -20,7 +20,7 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class WordGraph:
-    """A set of id sequences. `alphabet_size` fixes the layout; the alphabet may have grown since."""
+    """A set of id sequences. `alphabet_size` fixes the layout; the alphabet may since grow."""
 
     edges: NDArray[np.uint64]
     alphabet_size: int
@@ -94,7 +94,7 @@ class WordGraph:
 
 @dataclass(frozen=True)
 class Dictionaries:
-    """The three graphs of a model. Id 0 stands for a digit in numbers, for a word in punctuation."""
+    """A model's three graphs. Id 0 stands for a digit in numbers, for a word in punctuation."""
 
     words: WordGraph | None = None
     numbers: WordGraph | None = None
