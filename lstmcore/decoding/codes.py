@@ -1,6 +1,6 @@
 """The recoder as a tree of code sequences, which tells the search what may come next."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -14,7 +14,9 @@ EMPTY_PREFIX = 0
 BRANCH = np.dtype([("key", "i8"), ("character", "i4"), ("prefix", "i4")])
 
 
-def build_branches(codes: Sequence[tuple[int, ...]], classes: int, blank: int) -> np.ndarray:
+def build_branches(
+    codes: Sequence[tuple[int, ...]], classes: int, blank: int, forbidden: Container[int]
+) -> np.ndarray:
     """List branches by their key, prefix x classes + code. Each code has one from the root."""
     prefixes: dict[tuple[int, ...], int] = {(): EMPTY_PREFIX}
     completed: dict[int, int] = {}
@@ -26,7 +28,9 @@ def build_branches(codes: Sequence[tuple[int, ...]], classes: int, blank: int) -
         for length, code in enumerate(sequence[:-1], 1):
             key = prefix * classes + code
             prefix = extended[key] = prefixes.setdefault(sequence[:length], len(prefixes))
-        completed[prefix * classes + sequence[-1]] = character
+        completed[prefix * classes + sequence[-1]] = (
+            NO_CHARACTER if character in forbidden else character
+        )
     keys = sorted({*range(classes), *completed, *extended})
     branches = [(k, completed.get(k, NO_CHARACTER), extended.get(k, NO_PREFIX)) for k in keys]
     return np.array(branches, BRANCH)

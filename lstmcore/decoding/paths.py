@@ -48,7 +48,7 @@ class Rules(NamedTuple):
     pooling: bool  # may a step count the blank's probability along with its own?
     ratio: float32
     offset: float
-    margin: float  # paths this far behind the best free one are dropped
+    margin: float  # paths this far behind the best free one, before the ratio, are dropped
 
 
 class Positions(NamedTuple):
@@ -78,7 +78,7 @@ def best_path(
     for frame in range(len(probabilities)):
         row = probabilities[frame]
         top, second = _top_two(row)
-        floor = _best_free_score(lattice[first:end]) - rules.margin
+        floor = _best_free_score(lattice[first:end]) - rules.margin * rules.ratio
         for rank in range(2 + ((top != rules.blank) & (second != rules.blank))):
             code = top if rank == 0 else second if rank == 1 else rules.blank
             rival = second if rank == 0 else top

@@ -1,5 +1,7 @@
 """The decoder that the trainer and recognition call."""
 
+import copy
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +37,8 @@ class Decoder:
 
     `plain` is for networks with an O1s output, which give one code per frame. Such frames are
     read one by one, as Tesseract's trainer reads them. Its recognition lets them count the blank's
-    probability too, as CTC frames do: ask for that with `always_pool`.
+    probability too, as CTC frames do: ask for that with `always_pool`. The ids in `forbidden`
+    are never read.
     """
 
     def __init__(
@@ -46,25 +49,30 @@ class Decoder:
         certainty_offset: float = CERTAINTY_OFFSET,
         plain: bool = False,
         always_pool: bool = False,
+        forbidden: Container[int] = (),
     ) -> None:
-        if not (0 < dict_ratio < 1000 and abs(certainty_offset) < 1000):
-            raise ValueError(f"cannot decode with ratio {dict_ratio} and offset {certainty_offset}")
         self._lexicon = build_lexicon(dictionaries, codec) if dictionaries else None
         self._lengths = max(map(len, codec.recoder.codes))
-        simple = self._lexicon is None and self._lengths == 1
         self._rules = Rules(
-            branches=build_branches(codec.recoder.codes, codec.classes, codec.blank),
+            branches=build_branches(codec.recoder.codes, codec.classes, codec.blank, forbidden),
             classes=int(codec.classes),
             blank=int(codec.blank),
             merge_repeats=not plain,
             pooling=always_pool or not plain,
             ratio=np.float32(dict_ratio),
             offset=float(certainty_offset),
-            margin=_HOPELESS * dict_ratio if simple else np.inf,
+            margin=np.inf if dictionaries or forbidden or self._lengths > 1 else _HOPELESS,
         )
         self._heads = empty_heads(self._lengths, self._lexicon is not None)
         self._nodes_per_frame = int(self._heads["width"].sum())
         self._roots = self._root_nodes()
+
+    def weighted(self, dict_ratio: float, certainty_offset: float) -> "Decoder":
+        """Return a decoder with another ratio and offset, which shares this one's tables."""
+        other = copy.copy(self)
+        ratio, offset = np.float32(dict_ratio), float(certainty_offset)
+        other._rules = self._rules._replace(ratio=ratio, offset=offset)
+        return other
 
     def decode(self, probabilities: np.ndarray) -> Decoded:
         """Read one line's probabilities, (frames, classes)."""

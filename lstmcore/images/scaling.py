@@ -122,7 +122,7 @@ def _resample(
     columns, running = sums[0], sums[1]
     x_step, y_step = float32(16 * width / new_width), float32(16 * height / new_height)
 
-    # By area, a span that reaches the last row or column is not averaged: its first pixel is copied.
+    # By area, a span that reaches the last row or column gives just its first pixel.
     averaged = 0
     for x in range(new_width):
         starts[x] = int(x_step * float32(x))
