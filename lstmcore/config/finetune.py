@@ -13,7 +13,7 @@ class FinetuneSettings(Section):
 
     starter: Path | None = Field(
         None,
-        description="The .traineddata that goes with an lstmtraining checkpoint or .lstm start model",
+        description="The .traineddata that belongs to an lstmtraining checkpoint given as start",
     )
     only_data_characters: bool = Field(
         False, description="Drop the start model's characters that the ground truth does not use"

@@ -82,7 +82,7 @@ def _look_alikes(old: Codec, new: Codec, sources: dict[int, int]) -> dict[int, i
         for symbol, id_ in old.alphabet.ids.items()
         if len(old.recoder.codes[id_]) == 1
     }
-    found = {}
+    found: dict[int, int] = {}
     for symbol, id_ in new.alphabet.ids.items():
         code, *more = new.recoder.codes[id_]
         if not more and code not in sources:
