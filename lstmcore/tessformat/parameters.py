@@ -15,10 +15,15 @@ _NOT_CARRIED_OVER = (
 )
 
 
+def values(config: str) -> dict[str, str]:
+    """Return the value of each parameter. The last mention counts."""
+    pairs = map(_split, config.splitlines())
+    return {name: value for name, value in pairs if name and not name.startswith("#")}
+
+
 def preserves_spaces(config: str) -> bool:
-    """Whether the config turns preserve_interword_spaces on. The last mention counts."""
-    values = [value for name, value in map(_split, config.splitlines()) if name == _PRESERVE_SPACES]
-    return bool(values) and values[-1].startswith(("1", "T", "t", "Y", "y"))
+    """Whether the config turns preserve_interword_spaces on."""
+    return values(config).get(_PRESERVE_SPACES, "").startswith(("1", "T", "t", "Y", "y"))
 
 
 def with_preserved_spaces(config: str, preserve: bool) -> str:

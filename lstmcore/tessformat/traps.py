@@ -9,6 +9,7 @@ import re
 
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
+from lstmcore.network.network import Network
 from lstmcore.tessformat.tables import MAX_SYMBOLS, alphabet_lines
 from lstmcore.text.alphabet import Entry
 from lstmcore.text.codec import PRIVATE_LIGATURES, Codec
@@ -18,16 +19,34 @@ logger = logging.getLogger(__name__)
 
 MAX_SYMBOL_BYTES = 30
 MAX_LINE_BYTES = 255
+_MAX_VARIABLE_HEIGHT = 48
 _SEPARATOR = re.compile(r"[\s\0]", re.ASCII)
 
 
 def check_exportable(model: Model, context: str) -> None:
     """Refuse a model that Tesseract cannot use, and warn of symbols that it prints otherwise."""
     obstacle = model.network.int8_obstacle if model.quantised else None
-    if trap := model.flaw() or obstacle or alphabet_trap(model.codec):
+    if (
+        trap := model.flaw()
+        or obstacle
+        or network_trap(model.network)
+        or alphabet_trap(model.codec)
+    ):
         raise LstmcoreError(f"{context}, because Tesseract could not use it: {trap}.")
     for warning in misprints(model.codec):
         logger.warning(warning)
+
+
+def network_trap(network: Network) -> str | None:
+    """Say why Tesseract would print nothing for every line, if it would."""
+    source = network.input
+    rows = source.depth if source.height == 1 else source.height or _MAX_VARIABLE_HEIGHT
+    if network.x_reduction <= rows:
+        return None
+    return (
+        f"the layers shrink the width {network.x_reduction} times, and Tesseract skips lines that "
+        f"are fewer pixels high than that; pool less along x or raise the height from {rows}"
+    )
 
 
 def alphabet_trap(codec: Codec) -> str | None:

@@ -93,6 +93,8 @@ def first_model(texts: Sequence[str], settings: Settings, start: Model | None) -
         raise LstmcoreError(f"{source} would not work in Tesseract: {trap}.")
 
     model = _adapted(start, codec, settings) if start else _untrained(codec, settings)
+    if trap := traps.network_trap(model.network):
+        raise LstmcoreError(f"{model.network} would not work in Tesseract: {trap}.")
     if starter:
         model = replace(model, dictionaries=starter.dictionaries, config=starter.config)
     origin = f", from {start.version}" if start and start.version else ""

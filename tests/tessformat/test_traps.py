@@ -61,6 +61,7 @@ TRAPS = {
     "space not code 0": (with_codec(recoder=Recoder(((2,), *CODES[1:]))), "have code 0"),
     "outputs and codes differ": (replace(random_model(), codec=MODEL.codec), "8 outputs"),
     "8-bit plain softmax": (forced_to_int8("[1,1,0,4 O1s1]"), "O1s"),
+    "lines lower than a frame is wide": (random_model("[1,8,0,1 Mp2,9 O1c1]"), "fewer pixels high"),
     "graph without edges": (with_edges(), "dictionary of words is empty"),
     "edge past the end": (with_edges(3 | 5 << 3 | 1 << 6), "dictionary of words"),
     "unclosed node": (with_edges(3 | 4 << 3), "dictionary of words"),
