@@ -5,6 +5,7 @@ import types
 import typing
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -33,6 +34,11 @@ class Key:
         if typing.get_origin(self.annotation) in (typing.Union, types.UnionType):
             return typing.get_args(self.annotation)
         return (self.annotation,)
+
+    @property
+    def names_files(self) -> bool:
+        """Whether the value is a path or a collection of paths."""
+        return any(Path in (kind, *typing.get_args(kind)) for kind in self.alternatives)
 
     def accepts(self, *kinds: Any) -> bool:
         return any((typing.get_origin(kind) or kind) in kinds for kind in self.alternatives)

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: help install demo test lint config test-slurm
+
+help:  ## List the targets.
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
+
+install: $(INSTALLED)  ## Make .venv and install lstmcore with the tools for development.
+
+demo: $(INSTALLED)  ## Train on the built-in sample.
+	$(BIN)/lstmcore train --config config/demo.yaml
+
+test: $(INSTALLED)  ## Run the tests.
+	$(BIN)/pytest
+
+lint: $(INSTALLED)  ## Check style, types and layers.
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descriptions.
+	$(BIN)/python -m lstmcore.config.template > config/config.yaml.new
+	mv config/config.yaml.new config/config.yaml
+
+test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).
+	scripts/with-slurm tests/workflow/test_slurm.py
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || test -x $(BIN)/python || \
+		{ echo "lstmcore needs Python 3.11 or later. Name one: make PYTHON=python3.11"; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@

@@ -1,0 +1,107 @@
+"""`lstmcore steps NAME`: one step of the workflow. Its options are the arguments of its `run`."""
+
+import inspect
+import logging
+import typing
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lstmcore.cli.options import config_option, cores_option, set_option
+from lstmcore.errors import LstmcoreError
+from lstmcore.files import available_cores
+from lstmcore.steps.running import end_with, key_by_hand, start_logs
+
+STEPS = (
+    *("render", "load", "initialise", "merge", "train", "train_worker", "merge_round"),
+    *("maintain", "export", "evaluate", "report", "publish", "compare", "finish"),
+)
+
+
+class _Steps(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(STEPS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _command(cmd_name) if cmd_name in STEPS else None
+
+
+@click.group("steps", cls=_Steps, hidden=True)
+def command() -> None:
+    """Run one step of the workflow by hand."""
+
+
+def _command(name: str) -> click.Command:
+    module = import_module(f"lstmcore.steps.{name}")
+    wanted = inspect.signature(module.run).parameters
+
+    @click.command(name, help=module.__doc__)
+    @config_option
+    @set_option
+    @cores_option
+    @click.option("--key", help="The id of the result.  [default: from settings, code and inputs]")
+    @click.option("--log", "logs", type=Path, multiple=True, help="Append messages to this file.")
+    @click.option("--label", help="Start each message with this, and draw no progress bar.")
+    @click.option("--parent", type=int, help="Stop when this parent process ends.")
+    def step(
+        config_files: tuple[Path, ...],
+        overrides: dict[str, str],
+        cores: int | None,
+        key: str | None,
+        logs: tuple[Path, ...],
+        label: str | None,
+        parent: int | None,
+        **given: Any,
+    ) -> None:
+        files = start_logs(name, logs, label)
+        if parent:
+            end_with(parent)
+        arguments = {role: _plain(value) for role, value in given.items()}
+        if "settings" in wanted:
+            from lstmcore.config.loading import load_settings
+
+            arguments["settings"] = load_settings(config_files, overrides)
+        if "cores" in wanted:
+            arguments["cores"] = min(cores or available_cores(), available_cores())
+        if "key" in wanted:
+            arguments["key"] = key or key_by_hand(name, arguments)
+        try:
+            module.run(**arguments)
+        except OSError as error:
+            raise _logged(_from_system(error), files) from error
+        except LstmcoreError as error:
+            raise _logged(error, files) from error
+
+    common = ("settings", "cores", "key")
+    step.params[:0] = [_option(wanted[role]) for role in wanted if role not in common]
+    return step
+
+
+def _option(parameter: inspect.Parameter) -> click.Option:
+    kind = (typing.get_args(parameter.annotation) or [parameter.annotation])[0]
+    return click.Option(
+        [f"--{parameter.name.replace('_', '-')}"],
+        type=click.Path(path_type=Path) if kind is Path else kind,
+        multiple=typing.get_origin(parameter.annotation) is list,
+        required=parameter.default is parameter.empty,
+    )
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _from_system(error: OSError) -> LstmcoreError:
+    place = f"{error.filename}: " if error.filename else ""
+    return LstmcoreError(
+        f"{place}{error.strerror or error}. "
+        "Check free space and permissions, then run the same command again."
+    )
+
+
+def _logged(error: LstmcoreError, files: list[logging.Handler]) -> click.ClickException:
+    for file in files:
+        file.handle(logging.makeLogRecord({"msg": f"Error: {error}"}))
+    return click.ClickException(str(error))

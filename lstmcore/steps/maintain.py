@@ -1,0 +1,23 @@
+"""Choose or average the best checkpoints on the validation lines, and prune the rest."""
+
+from pathlib import Path
+
+from lstmcore.config.settings import Settings
+from lstmcore.steps.lines import open_corpus
+from lstmcore.training.maintain import maintain
+
+
+def run(
+    *,
+    settings: Settings,
+    key: str,
+    cores: int,
+    corpus: Path,
+    start: Path,
+    previous: Path,
+    output: Path,
+    checkpoints: Path,
+    fold: int | None = None,
+) -> None:
+    with open_corpus(corpus, settings, fold) as lines:
+        maintain(lines, start, previous, settings, output, key, checkpoints, cores)

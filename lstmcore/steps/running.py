@@ -1,0 +1,61 @@
+"""What surrounds every step: its logs, its key, and its end when the workflow is gone."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lstmcore.progress import Console, log_to
+from lstmcore.steps.identity import code_digest, digest, file_digest
+
+SECONDS_BETWEEN_CHECKS = 0.2
+WRITTEN_BY_STEPS = ("output", "decisions", "metrics", "checkpoints", "cores")
+
+
+def start_logs(step: str, files: Sequence[Path], label: str | None) -> list[logging.Handler]:
+    """Send messages to stderr and append them to `files`. Return the handlers of the files."""
+    # On a full disk, the step's own error is the one to show.
+    logging.raiseExceptions = False
+    prefix = f"[{label}] " if label else ""
+    layout = logging.Formatter(
+        "{asctime} {step}: {prefix}{message}",
+        "%Y-%m-%d %H:%M:%S",
+        style="{",
+        defaults={"step": step, "prefix": prefix},
+    )
+    handlers: list[logging.Handler] = []
+    for file in files:
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            handlers.append(logging.FileHandler(file, encoding="utf-8", errors="replace"))
+            handlers[-1].setFormatter(layout)
+    log_to(Console(prefix, status_line=not label), *handlers)
+    return handlers
+
+
+def end_with(parent: int) -> None:
+    """Stop, as on SIGTERM, once this process has lost its parent: nobody would take its result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(SECONDS_BETWEEN_CHECKS)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def key_by_hand(step: str, arguments: dict[str, Any]) -> str:
+    """Make a key outside the workflow, from the code, all settings and the input files."""
+
+    def identity(value: Any) -> Any:
+        if isinstance(value, list):
+            return [identity(item) for item in value]
+        return file_digest(value) if isinstance(value, Path) else repr(value)
+
+    read = {name: value for name, value in arguments.items() if name not in WRITTEN_BY_STEPS}
+    return digest([code_digest(step), {name: identity(value) for name, value in read.items()}])

@@ -1,0 +1,49 @@
+"""The end of a run: pruning, and the lines that give its result."""
+
+import shutil
+from pathlib import Path
+
+from lstmcore.evaluation.summary import closing_lines
+from lstmcore.steps import layout
+from lstmcore.steps.locking import STATE_SUFFIX
+from lstmcore.workflow.jobs import ONLY_RUN, Plan
+
+KEPT_SNAKEMAKE_LOGS = 10
+
+
+def print_result(plan: Plan) -> None:
+    lines = closing_lines(plan.folder / layout.METRICS)
+    if ONLY_RUN not in plan.runs:
+        lines.append(f"Comparison: {plan.folder / layout.COMPARISON}")
+    print("\n".join([*lines, f"Report: {plan.folder / layout.REPORT}"]), flush=True)
+
+
+def prune(plan: Plan) -> None:
+    """Remove what no later start can use. Delivered models are never among it."""
+    rounds_before_the_last = {
+        Path(job.inputs["previous"][0]).parent.name
+        for job in plan.jobs.values()
+        if job.step == "merge_round" and job.inputs["previous"][0].startswith("merge_round")
+    }
+    current = {job.folder for job in plan.jobs.values()}
+    needed = {job.folder for job in plan.jobs.values() if job.step != "train_worker"}
+    needed -= rounds_before_the_last
+    settings = {plan.settings_file(run) for run in (ONLY_RUN, *plan.runs)}
+    kept = {Path(file).parent for file in plan.kept_files}
+    logs = sorted(plan.folder.glob(".snakemake/log/*"))
+    old = [
+        *(path for path in plan.work.glob("*-*/") if path.name not in needed),
+        *(path for path in plan.work.glob("settings/*") if path not in settings),
+        *(path for path in plan.work.glob("kept/*") if path not in kept),
+        *(path for path in plan.folder.glob("logs/*-*.log") if path.stem not in current),
+        *plan.work.glob(f"*/*{STATE_SUFFIX}"),
+        *plan.folder.rglob(".*.tmp"),
+        *logs[:-KEPT_SNAKEMAKE_LOGS],
+    ]
+    if ONLY_RUN in plan.runs:
+        old += [plan.folder / layout.COMPARISON, plan.folder / layout.COMPARISON_JSON]
+    for path in old:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)

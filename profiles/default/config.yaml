@@ -1,0 +1,6 @@
+# Snakemake applies this profile to every run of this workflow, on top of any --profile.
+rerun-incomplete: true
+# Snakemake's lock is a file that outlives a kill. The workflow takes one that the kernel releases.
+nolock: true
+# The jobs are few and alike, so starting a solver to order them would only cost time.
+scheduler: greedy
