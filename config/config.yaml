@@ -125,7 +125,7 @@ train:
   # Lines that the rolling error rates cover.
   error_window: 1000
   # Most validation lines that are read during training.
-  validation_lines: 256
+  validation_lines: 400
   # Best checkpoints that are kept, compared and averaged.
   keep_checkpoints: 4
   # Seconds between rolling checkpoints.

@@ -4,7 +4,7 @@ import logging
 import shutil
 import sys
 import threading
-import time
+from time import monotonic
 from types import TracebackType
 from typing import TextIO
 
@@ -54,7 +54,7 @@ class Progress:
         self.description, self.total, self.unit, self.done = description, total, unit, done
         self._done_before = done
         self._figures: dict[str, object] = {}
-        self._started = self._logged = self._drawn = time.monotonic()
+        self._started = self._logged = self._drawn = monotonic()
         self._lock = threading.Lock()
         handlers = logging.getLogger("lstmcore").handlers
         self._consoles = [handler for handler in handlers if isinstance(handler, Console)]
@@ -75,7 +75,7 @@ class Progress:
         with self._lock:
             self.done += amount
             self._figures.update(figures)
-            now = time.monotonic()
+            now = monotonic()
             if now - self._logged >= SECONDS_BETWEEN_LINES:
                 self._logged = now
                 count = f"{self.done:,} of {self.total:,} {self.unit}"

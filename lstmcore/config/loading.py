@@ -2,13 +2,14 @@
 
 import difflib
 import typing
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from lstmcore.config.schema import Key, flatten, keys, nest
+from lstmcore.config.schema import Key, dotted_items, flatten, keys, nest
 from lstmcore.config.settings import Settings
 from lstmcore.config.yamltext import NULLS, parse_yaml
 from lstmcore.errors import LstmcoreError
@@ -72,6 +73,9 @@ def _read_file(path: Path) -> dict[str, Any]:
             f"{path}: this file holds no settings. "
             "Write one `key: value` per line, with a space after the colon."
         )
+    names = Counter(name for name, _ in dotted_items(content or {}))
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise LstmcoreError(f"{path}: {twice[0]} is given twice. Keep one of them.")
     return content or {}
 
 

@@ -50,17 +50,19 @@ def keys() -> dict[str, Key]:
     return {key.name: key for key in _walk(Settings, "")}
 
 
-def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def flatten(values: dict[str, Any]) -> dict[str, Any]:
     """Turn nested sections into dotted keys. Unknown keys stay as they are."""
-    flat = {}
+    return dict(dotted_items(values))
+
+
+def dotted_items(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the items of `flatten`, a key twice if it is written in two ways."""
     for name, value in values.items():
         dotted = f"{prefix}{name}".replace("-", "_")
-        key = keys().get(dotted)
-        if key and key.is_section and isinstance(value, dict):
-            flat |= flatten(value, f"{key.name}.")
+        if dotted in keys() and keys()[dotted].is_section and isinstance(value, dict):
+            yield from dotted_items(value, f"{dotted}.")
         else:
-            flat[dotted] = value
-    return flat
+            yield dotted, value
 
 
 def nest(flat: dict[str, Any]) -> dict[str, Any]:
