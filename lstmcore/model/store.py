@@ -73,7 +73,7 @@ def write_model(group: h5py.Group, model: Model) -> None:
     }
     arrays: dict[str, np.ndarray] = {
         "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
-        "weights": model.weights,
+        "weights": np.asarray(model.weights, np.float32),
     }
     if model.quantised:
         arrays |= {"int8_values": model.quantised.values, "int8_scales": model.quantised.scales}

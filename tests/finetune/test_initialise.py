@@ -80,7 +80,9 @@ def test_a_new_character_starts_just_below_its_look_alike(first):
 @pytest.mark.parametrize("top", ["O1c1", "LS4", "LE4"])
 def test_every_kind_of_output_can_grow(tesseract, tmp_path, top):
     start = random_model(f"[1,12,0,1 Mp3,3 Lfys6 {top}]", text="abcdef", seed=2)
-    start.network.matrices[-1].of(start.weights)[:-1] *= 50  # As sure as a trained model.
+    output = start.network.matrices[-1].of(start.weights)
+    output[:-1] *= 50  # As sure of itself as a trained model.
+    output[:-1, : start.codec.blank + 1] = 0  # It rarely reads the space or the blank.
     blotchy_line().save(image := tmp_path / "line.png")
     texts = []
     for model in (start, with_codec(start, start.codec.extended("0123456789"))):
