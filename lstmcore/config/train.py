@@ -76,7 +76,7 @@ class TrainSettings(Section):
         default=1000, ge=1, le=100_000, description="Lines that the rolling error rates cover"
     )
     validation_lines: int = Field(
-        default=256, ge=1, description="Most validation lines that are read during training"
+        default=400, ge=1, description="Most validation lines that are read during training"
     )
     keep_checkpoints: int = Field(
         default=4, ge=1, le=50, description="Best checkpoints that are kept, compared and averaged"

@@ -1,0 +1,184 @@
+"""The trainer's state in HDF5, and the rolling checkpoint that makes a run resumable."""
+
+import hashlib
+import json
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from lstmcore import hdf5
+from lstmcore.errors import LstmcoreError
+from lstmcore.model.model import Model
+from lstmcore.model.store import write_model
+from lstmcore.optim.max_change import MaxChangeStats
+from lstmcore.optim.optimiser import Moments
+from lstmcore.training.history import Errors, Event, History, Records, Review
+from lstmcore.training.state import BlockMomentum, Candidate, Interval, Learner, TrainerState
+
+log = logging.getLogger(__name__)
+
+_PARTS: dict[str, type] = {
+    part.__name__: part
+    for part in (
+        *(TrainerState, Learner, Interval, Candidate, BlockMomentum, Moments, MaxChangeStats),
+        *(History, Review, Event, Errors, Records),
+    )
+}
+
+
+def write_checkpoint(
+    path: Path, model: Model, notes: Mapping[str, Any], state: TrainerState, key: str
+) -> None:
+    """Write a model file with a group "trainer": the state as JSON, its arrays, and a checksum."""
+    arrays: list[np.ndarray] = []
+
+    def describe(part: Any) -> dict[str, Any]:
+        if isinstance(part, np.ndarray):
+            arrays.append(np.ascontiguousarray(part))
+            return {"@": "array", "number": len(arrays) - 1}
+        values = {field.name: getattr(part, field.name) for field in fields(part)}
+        return {"@": type(part).__name__, **values}
+
+    arrays.append(np.frombuffer(json.dumps(state, default=describe).encode(), np.uint8))
+    with hdf5.create(path, "model", key) as file:
+        file.attrs["notes"] = json.dumps(notes)
+        write_model(file.create_group("model"), model)
+        group = file.create_group("trainer")
+        for number, array in enumerate(arrays):
+            group[str(number)] = array
+        group["sha256"] = _checksum(arrays)
+
+
+def has_trainer(path: Path) -> bool:
+    """Tell whether a file is one of our checkpoints, with a state to continue from."""
+    if not h5py.is_hdf5(path):
+        return False
+    with hdf5.open_file(path, "model") as file:
+        return "trainer" in file
+
+
+def read_state(path: Path) -> TrainerState:
+    """Read what `write_checkpoint` stored. After a light dump, its learner is also the best."""
+    with hdf5.open_file(path, "model") as file:
+        try:
+            group = file["trainer"]
+            arrays = [group[str(number)][()] for number in range(len(group) - 1)]
+            intact = np.array_equal(group["sha256"][()], _checksum(arrays))
+        except (ValueError, TypeError, MemoryError):
+            intact = False
+    if not intact:
+        raise LstmcoreError(
+            f"{path}: the checkpoint is damaged (its checksum is wrong). "
+            "Restore it, or delete it and run the step that made it again."
+        )
+
+    def build(values: dict[str, Any]) -> Any:
+        kind = values.pop("@", None)
+        if kind == "array":
+            return arrays[values["number"]]
+        return _PARTS[kind](**values) if kind else values
+
+    state: TrainerState = json.loads(arrays[-1].tobytes(), object_hook=build)
+    state.best = state.best or state.main.copy()
+    return state
+
+
+def _checksum(arrays: list[np.ndarray]) -> np.ndarray:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
+
+
+class RollingCheckpoint:
+    """The latest full state and the one before it. Only when they are written depends on the clock.
+
+    With a `key`, a checkpoint that was made from other settings or data is ignored.
+    """
+
+    def __init__(self, path: Path, seconds: float, key: str | None = None) -> None:
+        self.path, self._seconds, self._key = path, seconds, key
+        self.previous = path.with_name(f"{path.name}.previous")
+        self._latest_is_sound = False
+
+    def resume(self) -> TrainerState | None:
+        """Return the newest state that is intact, if there is one."""
+        for path in (self.path, self.previous):
+            if not path.exists():
+                continue
+            try:
+                if self._key not in (None, hdf5.file_id(path)):
+                    continue
+                state = read_state(path)
+            except LstmcoreError:
+                log.warning("%s is damaged. Falling back to the state before it.", path)
+                continue
+            log.info("Continuing from %s, after %s minibatches.", path, f"{state.step:,}")
+            self._latest_is_sound = path == self.path
+            return state
+        return None
+
+    @contextmanager
+    def saving(self, save: Callable[[Path, bool], None]) -> Iterator[Callable[[], None]]:
+        """Yield a function to call between steps. It saves when that is due, and on SIGTERM or
+        SIGINT it saves and then lets the signal take its course. The final state is saved too.
+        """
+        for leftover in self.path.parent.glob(f".{escape(self.path.name)}.*.tmp"):
+            leftover.unlink(missing_ok=True)
+        due = time.monotonic() + self._seconds
+
+        def tick() -> None:
+            nonlocal due
+            interrupted = bool(signals.received)
+            if interrupted or time.monotonic() >= due:
+                self._write(save)
+                due = time.monotonic() + self._seconds
+            if interrupted:
+                log.info("Interrupted. The same command continues from %s.", self.path)
+                signals.release()
+
+        signals = _HeldSignals()
+        try:
+            yield tick
+            self._write(save)
+        finally:
+            signals.release()
+
+    def _write(self, save: Callable[[Path, bool], None]) -> None:
+        if self._latest_is_sound and self.path.exists():
+            self.path.replace(self.previous)
+        save(self.path, True)
+        self._latest_is_sound = True
+
+
+class _HeldSignals:
+    """Delays SIGTERM and SIGINT until `release`. Only the main thread may handle signals."""
+
+    def __init__(self) -> None:
+        self.received: list[int] = []
+        self._handlers = {}
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGINT):
+                if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                    self._handlers[number] = signal.signal(number, self._note)
+
+    def _note(self, number: int, _frame: object) -> None:
+        self.received.append(number)
+
+    def release(self) -> None:
+        while self._handlers:
+            signal.signal(*self._handlers.popitem())
+        received, self.received = self.received, []
+        if received:
+            signal.raise_signal(received[0])

@@ -1,0 +1,109 @@
+"""The maintain step: choose the model to deliver on validation lines, and prune checkpoints."""
+
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lstmcore import hdf5
+from lstmcore.config.settings import Settings
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.gradients import Gradients
+from lstmcore.engine.workers import Workers
+from lstmcore.model.store import load_stored, read_notes, write_model
+from lstmcore.training.candidates import prune
+from lstmcore.training.checkpoint import read_state
+from lstmcore.training.history import STARTED_ERROR, Errors
+from lstmcore.training.lines import Lines
+from lstmcore.training.recipe import FINE_TUNING, defaults_for
+from lstmcore.training.state import TrainerState
+from lstmcore.training.validation import Validator, rank
+
+log = logging.getLogger(__name__)
+
+MAX_LINES_READ = 2000
+
+
+class Choice(NamedTuple):
+    name: str
+    score: Errors
+    weights: np.ndarray
+
+    def summary(self) -> dict[str, Any]:
+        score = self.score
+        return {"name": self.name, "cer": score.cer, "wer": score.wer, "loss": score.loss}
+
+
+def maintain(
+    corpus: Corpus,
+    start: Path,
+    last_stage: Path,
+    settings: Settings,
+    output: Path,
+    key: str,
+    checkpoint_folder: Path,
+    cores: int | None = None,
+) -> None:
+    """Write best.h5: the best of the kept checkpoints, their means and the start weights."""
+    model, notes, state = load_stored(last_stage), read_notes(last_stage), read_state(last_stage)
+    with Workers(cores) as workers:
+        engine = Gradients(model.network, model.codec.blank, workers, settings.optimization)
+        limit = max(MAX_LINES_READ, settings.train.validation_lines)
+        validator = Validator(Lines(corpus, model), engine, limit)
+        rescore = len(validator) > settings.train.validation_lines
+        choices = list(_trained_choices(state, validator, rescore))
+        chosen = min(choices, key=lambda choice: rank(choice.score))
+        if defaults_for(notes) is FINE_TUNING:
+            weights = load_stored(start).weights
+            choices.append(Choice("start", validator.score(weights), weights))
+            # On a tie the trained weights stay: they have at least seen the new characters.
+            chosen = min(chosen, choices[-1], key=lambda choice: choice.score.cer)
+    _tell(chosen, state, len(validator))
+    notes["history"]["selection"] = chosen.summary() | {
+        "chosen": chosen.name,
+        "lines": len(validator),
+        "candidates": [choice.summary() for choice in choices],
+    }
+    with hdf5.create(output, "model", key) as file:
+        file.attrs["notes"] = json.dumps(notes)
+        write_model(file.create_group("model"), replace(model, weights=chosen.weights))
+        file["line_losses"] = state.line_losses
+    prune(checkpoint_folder, state.candidates)
+
+
+def _trained_choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
+    """Yield the kept checkpoints, then the means of the best 2, 4, 8, ... and of all of them."""
+    if not state.candidates:
+        yield Choice("last", validator.score(state.main.weights), state.main.weights)
+    kept = [
+        Choice(each.name, validator.score(each.weights) if rescore else each.score, each.weights)
+        for each in state.candidates
+    ]
+    kept.sort(key=lambda choice: rank(choice.score))
+    yield from kept
+    for count in range(2, len(kept) + 1):
+        if count.bit_count() == 1 or count == len(kept):
+            mean = np.mean([choice.weights for choice in kept[:count]], axis=0)
+            yield Choice(f"mean of the best {count}", validator.score(mean), mean)
+
+
+def _tell(chosen: Choice, state: TrainerState, lines: int) -> None:
+    for line in state.max_change.log_lines():
+        log.info("%s", line)
+    score = f"a CER of {chosen.score.cer:.3f}% on {lines:,} validation lines"
+    if chosen.name == "start":
+        log.warning(
+            "Training only made the model worse. Keeping the start weights, with %s.", score
+        )
+    else:
+        log.info("Chose %s, with %s.", chosen.name, score)
+    if state.records.best_error >= STARTED_ERROR:
+        log.warning(
+            "The network has not learnt to read: its best training BCER is %.0f%%. "
+            "Raise train.epochs, and check that the transcriptions match their images.",
+            state.records.best_error,
+        )

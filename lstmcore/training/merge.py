@@ -1,0 +1,87 @@
+"""The merge step: check that the lines fit the network, and plan every minibatch of the run."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lstmcore.batching.epochs import EpochPlanner
+from lstmcore.batching.plan import MinibatchPlan, plan_minibatches, save_plan
+from lstmcore.config.settings import Settings
+from lstmcore.corpus import faults
+from lstmcore.corpus.fitting import label_fault
+from lstmcore.corpus.store import Corpus
+from lstmcore.errors import LstmcoreError
+from lstmcore.images.prepare import scaled_size
+from lstmcore.model.model import Model
+from lstmcore.model.store import load_stored, read_notes
+from lstmcore.training import recipe
+
+log = logging.getLogger(__name__)
+
+LINES_NAMED = 20
+
+
+def merge(corpus: Corpus, start: Path, settings: Settings, output: Path, key: str) -> None:
+    """Write minibatches.h5 and log Kaldi's merging statistics."""
+    plan = make_plan(corpus, load_stored(start), read_notes(start), settings)
+    for line in plan.statistics["log"]:
+        log.info("%s", line)
+    log.info("Padding is %.1f%% of all columns.", plan.statistics["padding_percent"])
+    if plan.statistics["discarded"]:
+        log.warning(
+            "merge.minibatch_size=%s leaves lines out of each epoch; 1:%d would use them all.",
+            settings.merge.minibatch_size,
+            plan.full_size,
+        )
+    save_plan(output, plan, key)
+
+
+def make_plan(
+    corpus: Corpus,
+    model: Model,
+    notes: Mapping[str, Any],
+    settings: Settings,
+    lines: int | None = None,
+) -> MinibatchPlan:
+    """Plan a run of `lines` lines, or of as many as the settings or the recipe give."""
+    train = corpus.train
+    if not len(train):
+        raise LstmcoreError("No line is left for training. Give more ground truth.")
+    defaults = recipe.defaults_for(notes)
+    lines = lines or recipe.budget(settings.train, len(train), defaults)
+    if lines > recipe.MAX_LINES:
+        raise LstmcoreError(
+            f"The run would train {lines:,} lines, and the limit is {recipe.MAX_LINES:,}. "
+            "Ask for fewer epochs."
+        )
+    _check_fit(corpus, model, settings.data.max_rejected_share)
+    sizes = corpus.sizes[train].tolist()
+    planner = EpochPlanner(
+        train,
+        np.array([scaled_size(width, height, model.network.input)[0] for width, height in sizes]),
+        corpus.sources[train],
+        settings.merge,
+        settings.seed,
+        short_first=defaults is recipe.FROM_SCRATCH,
+    )
+    return plan_minibatches(planner, lines, len(train), settings.merge.lines_per_task)
+
+
+def _check_fit(corpus: Corpus, model: Model, max_share: float) -> None:
+    """Name the training lines that the model cannot learn, and stop if they are too many."""
+    checked = (
+        label_fault(model, corpus.names[line], corpus.sizes[line], corpus.texts[line])
+        for line in corpus.train
+    )
+    unfit = [fault for fault in checked if fault]
+    if not unfit:
+        return
+    heading = f"{model.network} cannot learn {faults.counted(len(unfit), 'training line')}."
+    if obstacle := faults.loss_obstacle(len(corpus.train) - len(unfit), unfit, max_share):
+        raise faults.refusal(f"{heading} {obstacle}", unfit)
+    log.warning(
+        "%s", "\n".join([f"{heading} They are skipped.", *faults.listing(unfit, LINES_NAMED)])
+    )

@@ -1,0 +1,176 @@
+"""The numbers of a run: what the settings leave unset is chosen here."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from lstmcore.batching.plan import MinibatchPlan
+from lstmcore.config.train import TrainSettings
+from lstmcore.errors import LstmcoreError
+from lstmcore.network.network import Matrix, Network
+from lstmcore.optim.max_change import Limits
+from lstmcore.optim.optimiser import Method, muon_blocks
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What differs between training from scratch and fine-tuning.
+
+    A corpus of REFERENCE_LINES gets `epochs`. The lines to train on grow as the corpus to the
+    power of `growth`, so that a small corpus gets more epochs and a large one fewer.
+    """
+
+    epochs: float
+    growth: float
+    rate_share: float
+    weight_decay: float
+    dropout: float
+    augmentation: float
+
+
+FROM_SCRATCH = Defaults(
+    epochs=20, growth=0.4, rate_share=1.0, weight_decay=0.03, dropout=0.2, augmentation=1.0
+)
+FINE_TUNING = Defaults(
+    epochs=6, growth=0.45, rate_share=0.25, weight_decay=0.0, dropout=0.1, augmentation=1.0
+)
+REFERENCE_LINES = 3700
+MIN_EPOCHS = 3
+MAX_LINES = 1_000_000_000
+
+# Peak rates from scratch at REFERENCE_MINIBATCH lines, and their growth with the minibatch.
+RATES = {"muon": 3.5e-3, "adam": 3.5e-3, "sgd": 0.02}
+REFERENCE_MINIBATCH = 16
+RATE_GROWTH = 0.5
+MAX_WARMUP_SHARE = 0.1
+
+# Dropout and augmentation pay only when lines are seen again and again. Between these numbers of
+# epochs they rise from LEAST_REGULARISATION of their defaults to all of it.
+REGULARISED_EPOCHS = (2, 10)
+LEAST_REGULARISATION = 0.25
+
+# A healthy step at the default rate, as measured: each singular value of a Muon block is about
+# MUON_STEP times Muon's rate, and each other weight moves by about ADAM_STEP times the rate.
+# Max-change allows these multiples of it.
+MUON_STEP = 0.85
+ADAM_STEP = 0.25
+COMPONENT_HEADROOM = 3.0
+GLOBAL_HEADROOM = 2.0
+
+MAX_REVIEWS = 1000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The train settings with nothing left open, for one network and one plan."""
+
+    settings: TrainSettings
+    matrices: tuple[Matrix, ...]
+    method: Method
+    limits: Limits
+    learning_rate: float
+    dropout: float
+    augmentation: float
+    lines: int
+    warmup_steps: int
+    review_lines: int
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "optimizer": self.method.name,
+            "learning_rate": self.learning_rate,
+            "warmup_steps": self.warmup_steps,
+            "weight_decay": self.method.weight_decay,
+            "dropout": self.dropout,
+            "augmentation": self.augmentation,
+            "max_change": self.limits.components,
+            "max_change_global": self.limits.overall,
+        }
+
+
+def defaults_for(notes: Mapping[str, Any]) -> Defaults:
+    """Choose by the notes of start.h5. Appended layers have everything to learn."""
+    trained = notes.get("fine_tuning") and not notes.get("fresh_layers")
+    return FINE_TUNING if trained else FROM_SCRATCH
+
+
+def budget(settings: TrainSettings, lines_per_epoch: int, defaults: Defaults) -> int:
+    """Count the lines of the whole run."""
+    suited = defaults.epochs * (lines_per_epoch / REFERENCE_LINES) ** (defaults.growth - 1)
+    epochs = _given(settings.epochs, max(MIN_EPOCHS, round(suited)))
+    return max(1, round(epochs * lines_per_epoch))
+
+
+def resolve(
+    settings: TrainSettings, network: Network, notes: Mapping[str, Any], plan: MinibatchPlan
+) -> Recipe:
+    """Fill in what `settings` leave unset."""
+    defaults = defaults_for(notes)
+    matrices = tuple(m for m in network.matrices if m.name not in notes.get("frozen", ()))
+    if not matrices:
+        raise LstmcoreError(
+            "Every layer is frozen, so nothing can be trained. Freeze fewer layers."
+        )
+    method = Method(
+        name=settings.optimizer,
+        momentum=settings.momentum,
+        adam_beta=settings.adam_beta,
+        muon_momentum=settings.muon_momentum,
+        muon_rate_factor=settings.muon_rate_factor,
+        weight_decay=_given(settings.weight_decay, defaults.weight_decay),
+        clip_norm=settings.clip_norm,
+        gradient_scale=1 / plan.full_size,
+    )
+    growth = (plan.full_size / REFERENCE_MINIBATCH) ** RATE_GROWTH
+    usual_rate = RATES[method.name] * growth
+    lines = plan.lines_before(len(plan))
+    regularisation = _regularisation(lines / plan.lines_per_epoch)
+    return Recipe(
+        settings=settings,
+        matrices=matrices,
+        method=method,
+        limits=_limits(settings, matrices, method, max(growth, 1)),
+        learning_rate=_given(settings.learning_rate, usual_rate * defaults.rate_share),
+        dropout=_given(settings.dropout, defaults.dropout * regularisation),
+        augmentation=_given(settings.augmentation, defaults.augmentation * regularisation),
+        lines=lines,
+        warmup_steps=min(settings.warmup_steps, int(MAX_WARMUP_SHARE * len(plan))),
+        review_lines=max(settings.review_lines, lines // MAX_REVIEWS),
+    )
+
+
+def _given(setting: Value | None, otherwise: Value) -> Value:
+    return otherwise if setting is None else setting
+
+
+def _regularisation(epochs: float) -> float:
+    few, many = REGULARISED_EPOCHS
+    rise = min(max((epochs - few) / (many - few), 0), 1)
+    return LEAST_REGULARISATION + (1 - LEAST_REGULARISATION) * rise
+
+
+def _limits(
+    settings: TrainSettings, matrices: tuple[Matrix, ...], method: Method, growth: float
+) -> Limits:
+    """The limits follow the default rate, not the given one: they have to catch a bad one."""
+    healthy = {matrix.name: growth * _healthy_step(matrix, method) for matrix in matrices}
+    return Limits(
+        {
+            name: _given(settings.max_change, COMPONENT_HEADROOM * norm)
+            for name, norm in healthy.items()
+        },
+        _given(settings.max_change_global, GLOBAL_HEADROOM * math.hypot(*healthy.values())),
+    )
+
+
+def _healthy_step(matrix: Matrix, method: Method) -> float:
+    blocks = muon_blocks(matrix, method)
+    singular_values = sum(min(rows, matrix.outputs) for rows in blocks)
+    other_weights = matrix.size - sum(blocks) * matrix.outputs
+    return math.hypot(
+        RATES["muon"] * method.muon_rate_factor * MUON_STEP * math.sqrt(singular_values),
+        RATES["adam"] * ADAM_STEP * math.sqrt(other_weights),
+    )

@@ -1,0 +1,41 @@
+"""The history of a run as JSON, for metrics.json and the report."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from lstmcore.training.trainer import Trainer
+
+SUSPICIOUS_LINES_LISTED = 100
+
+
+def describe_run(trainer: Trainer) -> dict[str, Any]:
+    state, learner, plan = trainer.state, trainer.state.learner, trainer.run.plan
+    ranked = np.argsort(-state.suspicions, kind="stable")[:SUSPICIOUS_LINES_LISTED]
+    suspicious = ranked[state.suspicions[ranked] > 0].tolist()
+    return {
+        "lines_trained": trainer.lines_drawn,
+        "training_seconds": state.seconds,
+        "steps": state.step,
+        "epochs": trainer.lines_drawn / plan.lines_per_epoch,
+        "lines_per_epoch": plan.lines_per_epoch,
+        "stop_reason": state.stop_reason,
+        "recipe": trainer.recipe.summary(),
+        "layer_rates": {
+            matrix.name: learner.rate_factors.get(matrix.name, 1.0)
+            for matrix in trainer.recipe.matrices
+        },
+        "counters": {
+            "learning_iteration": learner.learning_iteration,
+            "training_iteration": learner.training_iteration,
+            "sample_iteration": learner.sample_iteration,
+        },
+        "trainability": state.trainability,
+        "suspicious_lines": [trainer.run.corpus.names[line] for line in suspicious],
+        "records": asdict(state.records),
+        "curve": [asdict(review) for review in state.history.reviews],
+        "events": [asdict(event) for event in state.history.events],
+        "merging": plan.statistics,
+        "max_change": state.max_change.summary(),
+    }

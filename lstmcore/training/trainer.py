@@ -1,0 +1,231 @@
+"""The trainer: steps through the plan, reviews its progress, and does what the schedule says."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lstmcore.batching.plan import MinibatchPlan
+from lstmcore.config.settings import Settings
+from lstmcore.config.train import STAGES
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.gradients import Gradients
+from lstmcore.engine.workers import Workers
+from lstmcore.model.model import Model
+from lstmcore.optim.optimiser import Optimiser
+from lstmcore.training import schedule
+from lstmcore.training.checkpoint import RollingCheckpoint, write_checkpoint
+from lstmcore.training.corrections import carry_out
+from lstmcore.training.debug import Debugger
+from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, Report, Review
+from lstmcore.training.lines import Draw, Lines, Visit
+from lstmcore.training.recipe import resolve
+from lstmcore.training.state import Interval, Learner, TrainerState
+from lstmcore.training.tally import tally
+from lstmcore.training.validation import Validator
+
+log = logging.getLogger(__name__)
+
+_DRAW_STREAM = 1  # Keeps these random numbers apart from those that plan the epochs.
+
+
+@dataclass(frozen=True)
+class Run:
+    """What stays the same throughout a run. `notes` are start.h5's; `key` is the files' id.
+
+    A run that is `open_ended` does not stop at the end of its plan; it waits for a longer one.
+    """
+
+    corpus: Corpus
+    model: Model
+    notes: Mapping[str, Any]
+    plan: MinibatchPlan
+    settings: Settings
+    key: str
+    open_ended: bool = False
+
+
+class Trainer:
+    """Advances `state`, which is all that a checkpoint has to hold."""
+
+    def __init__(
+        self, run: Run, state: TrainerState, workers: Workers, debug_folder: Path | None = None
+    ) -> None:
+        self.run, self.state, self._workers = run, state, workers
+        self.recipe = recipe = resolve(run.settings.train, run.model.network, run.notes, run.plan)
+        self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
+        self._lines = Lines(run.corpus, run.model)
+        self._debugger = Debugger(self._lines, run.model, recipe.settings, debug_folder)
+        self._clock = time.monotonic()
+
+    @property
+    def lines_drawn(self) -> int:
+        return self.run.plan.lines_before(self.state.step)
+
+    @cached_property
+    def validator(self) -> Validator:
+        return self.make_validator(self.recipe.settings.validation_lines)
+
+    def make_validator(self, limit: int) -> Validator:
+        return Validator(self._lines, self._engine(dropout=0.0), limit)
+
+    def validate(self) -> Errors:
+        """Score the current weights on the validation lines."""
+        return self.validator.score(self.state.learner.weights)
+
+    def model(self) -> Model:
+        """Return the model with a copy of the current weights."""
+        learner = self.state.learner
+        return replace(
+            self.run.model,
+            weights=learner.weights.copy(),
+            quantised=None,
+            training_iteration=learner.training_iteration,
+        )
+
+    def save(self, path: Path, full: bool = False, notes: Mapping[str, Any] | None = None) -> None:
+        """Write a checkpoint. A light one can be continued too, but holds only one learner."""
+        state = self.state if full else self.state.light()
+        write_checkpoint(
+            path, self.model(), {**self.run.notes, **(notes or {})}, state, self.run.key
+        )
+
+    def train(
+        self,
+        rolling: RollingCheckpoint,
+        on_review: Callable[["Trainer", Report], None],
+        last_stage: int = STAGES - 1,
+    ) -> None:
+        """Train until the schedule stops the run or leaves `last_stage`."""
+        state, steps = self.state, len(self.run.plan)
+        with rolling.saving(self.save) as tick:
+            while not state.stop_reason and state.stage <= last_stage and state.step < steps:
+                self.step()
+                if state.step == steps:
+                    due = not self.run.open_ended
+                else:
+                    due = state.interval.lines >= self.recipe.review_lines
+                if due:
+                    on_review(self, self.review())
+                tick()
+
+    def step(self) -> None:
+        """Train the current learner on the next minibatch."""
+        state, learner = self.state, self.state.learner
+        share = schedule.rate_share(self.recipe, learner.moments.steps, self.lines_drawn)
+        draws = self.draws(state.step)
+        gradient, visits = self.gradient(learner.weights, draws)
+        self._debugger.show(learner, draws, visits)
+        tally(state, draws, visits, self.recipe.settings.error_window)
+        if gradient is not None:
+            rates = self.rates(learner, share)
+            update = self.optimiser.update(learner.weights, learner.moments, gradient, rates)
+            state.max_change.record(update.restraint if update else None)
+            state.interval.steps += 1
+            state.interval.warmth += share
+            state.interval.overshoot += update.overshoot if update else 1.0
+            if update and update.restraint.acted:
+                self._debugger.show_restraint(update.restraint)
+        state.step += 1
+        before, self._clock = self._clock, time.monotonic()
+        state.seconds += self._clock - before
+
+    def draws(self, step: int) -> list[Draw]:
+        """Decide all that is random about a minibatch, from the seed and the step alone."""
+        settings, lines = self.recipe.settings, self.run.plan[step]
+        rng = np.random.default_rng([self.run.settings.seed, step, _DRAW_STREAM])
+        minibatch_seed, *seeds = rng.integers(2**31, size=len(lines) + 1).tolist()
+        turned = (rng.random(len(lines)) < 0.5).tolist()
+        first = self.run.plan.lines_before(step)
+        return [
+            Draw(
+                line,
+                self._lines.truth(line),
+                seeds[place],
+                minibatch_seed,
+                augmentation=self.recipe.augmentation if self.state.stage else 0.0,
+                upside_down=settings.randomly_rotate and turned[place],
+                skip_if_perfect=(step + place) % (settings.perfect_sample_delay + 1) > 0,
+                debug=self._debugger.wants(first + place),
+            )
+            for place, line in enumerate(lines)
+        ]
+
+    def gradient(
+        self, weights: np.ndarray, draws: list[Draw]
+    ) -> tuple[np.ndarray | None, list[Visit]]:
+        """Return the summed gradient, None if no line is usable, and a visit for each draw."""
+        usable = [draw for draw in draws if not draw.truth.obstacle]
+        gradient, visits = None, []
+        if usable:
+            lines = self._lines
+            gradient, visits = self._gradients.compute(
+                weights, usable, lines.prepare, lines.observe
+            )
+        made = iter(visits)
+        obstacles = (draw.truth.obstacle for draw in draws)
+        return gradient, [Visit(obstacle) if obstacle else next(made) for obstacle in obstacles]
+
+    def rates(self, learner: Learner, share: float = 1.0) -> list[float]:
+        """Return the rate of each trained matrix, at this share of the peak."""
+        rate, factors = share * self.recipe.learning_rate, learner.rate_factors
+        return [rate * factors.get(matrix.name, 1.0) for matrix in self.recipe.matrices]
+
+    def review(self, may_race: bool = True) -> Report:
+        """Add a point to the curve, keep the best state, and act on the schedule's decisions."""
+        state, history = self.state, self.state.history
+        review = self._measure()
+        best = schedule.is_best(review, state.records.best_error, self.recipe)
+        report = history.add(replace(review, best=best))
+        if best and review.errors.bcer < STARTED_ERROR:
+            state.best = state.learner.copy()
+        state.interval = Interval()
+        earlier = len(history.events)
+        for decision in schedule.decide(history, self.recipe, may_race):
+            carry_out(self, decision)
+        return replace(report, events=tuple(history.events[earlier:]))
+
+    def tell(self, kind: EventKind, message: str) -> None:
+        """Log an event and add it to the history."""
+        self.state.history.events.append(Event(self.lines_drawn, kind, message))
+        log.log(logging.INFO if kind in ("transition", "stop") else logging.WARNING, "%s", message)
+
+    def _measure(self) -> Review:
+        state, learner, interval = self.state, self.state.learner, self.state.interval
+        share = schedule.rate_share(self.recipe, learner.moments.steps, self.lines_drawn)
+        recent = learner.window[-max(interval.lines, self.recipe.review_lines) :]
+        return Review(
+            lines=self.lines_drawn,
+            seconds=state.seconds,
+            stage=state.stage,
+            subtrainer=state.subtrainer is not None,
+            learning_iteration=learner.learning_iteration,
+            training_iteration=learner.training_iteration,
+            sample_iteration=learner.sample_iteration,
+            rate=max(self.rates(learner, share)),
+            errors=Errors.over(learner.window),
+            recent_error=Errors.over(recent).bcer,
+            overshoot=interval.overshoot / max(interval.steps, 1),
+            warmth=interval.warmth / max(interval.steps, 1),
+        )
+
+    @cached_property
+    def _gradients(self) -> Gradients:
+        return self._engine(self.recipe.dropout)
+
+    def _engine(self, dropout: float) -> Gradients:
+        run = self.run
+        return Gradients(
+            run.model.network,
+            run.model.codec.blank,
+            self._workers,
+            run.settings.optimization,
+            frozen=frozenset(run.notes.get("frozen", ())),
+            dropout=dropout,
+            lines_per_task=run.plan.lines_per_task,
+        )
