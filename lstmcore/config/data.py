@@ -28,7 +28,8 @@ class DataSettings(Section):
     )
     invert: bool = Field(True, description="Invert light text on a dark ground for training.")
     vertical: bool | None = Field(
-        None, description="Turn tall lines to the left. Unset: if start_model has _vert in its name."
+        None,
+        description="Turn tall lines to the left. Unset: if start_model has _vert in its name.",
     )
     cache_mb: int = Field(400, ge=0, description="Megabytes of decoded images kept in memory.")
 

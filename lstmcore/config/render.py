@@ -6,7 +6,7 @@ from pydantic import Field
 
 from lstmcore.config.base import Section
 
-MAX_LINES = 10_000_000
+MAX_LINES = 1_000_000
 
 
 class RenderSettings(Section):
@@ -25,6 +25,12 @@ class RenderSettings(Section):
     )
     max_characters: int = Field(
         60, ge=1, le=500, description="Longer lines of text are wrapped to this length."
+    )
+    shuffled_share: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="Share of the lines of text that are made of random words of it.",
     )
     size: int = Field(40, ge=12, le=200, description="Font size in pixels; each line varies it.")
     degradation: float = Field(

@@ -1,0 +1,1 @@
+"""Ground truth: finding, reading, checking, splitting and storing lines."""

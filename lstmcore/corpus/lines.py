@@ -1,0 +1,149 @@
+"""From what the readers found to checked lines. This work runs on all cores."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lstmcore.config.data import DataSettings
+from lstmcore.corpus import cutting
+from lstmcore.corpus.faults import Fault, printable
+from lstmcore.corpus.records import Sheet, Single
+from lstmcore.corpus.shapes import is_light_on_dark, shape_fault
+from lstmcore.errors import LstmcoreError
+from lstmcore.files import read_bytes
+from lstmcore.images import decode
+from lstmcore.text.normalise import clean, describe, dropped_marks
+
+MAX_CHARACTERS = 5000
+# Control characters that are not white space, and the mark that a failed conversion leaves.
+_DAMAGED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufffd\ufffe\uffff]")
+
+
+@dataclass(slots=True)
+class Line:
+    """A usable line. `name` is where its text stands; `digest` identifies its pixels as given."""
+
+    name: str
+    text: str
+    size: tuple[int, int]
+    encoded: bytes
+    digest: bytes
+    page: str
+    kind: str
+
+    def image(self) -> np.ndarray:
+        """Decode the image."""
+        return decode.decode_image(self.encoded, self.name)
+
+
+def examine(found: Single | Sheet | Fault, data: DataSettings) -> Iterator[Line | Fault]:
+    """Yield one line or one rejection for each line that was found, and any remarks."""
+    if isinstance(found, Fault):
+        yield found
+    elif isinstance(found, Sheet):
+        yield from _examine_sheet(found, data)
+    else:
+        yield from _examine_single(found, data)
+
+
+def text_fault(where: str, raw: str) -> Fault | None:
+    """Say why this cannot be the transcription of a line."""
+    if "\0" in raw:
+        cause = "the text is not UTF-8 (it has zero bytes, as UTF-16 has)"
+        return Fault("not UTF-8", where, cause, "Save it again as UTF-8.")
+    rows = [row for row in map(clean, raw.splitlines()) if row]
+    if not rows:
+        return Fault("empty text", where, "the text is empty", "Transcribe the line or remove it.")
+    if len(rows) > 1:
+        remedy = "Give each line its own image and text, or give the page as PAGE, ALTO or .box."
+        return Fault("multi-line text", where, f"the text has {len(rows)} lines", remedy)
+    if len(rows[0]) > MAX_CHARACTERS:
+        cause = f"the text has {len(rows[0]):,} characters, and the limit is {MAX_CHARACTERS:,}"
+        return Fault("text too long", where, cause, "Give the text of this line only.")
+    if damaged := _DAMAGED.search(rows[0]):
+        cause = f"the text has {describe(damaged[0])}, which stands for nothing printed"
+        return Fault("damaged text", where, cause, "Type the right character or delete this one.")
+    return None
+
+
+def _examine_single(single: Single, data: DataSettings) -> Iterator[Line | Fault]:
+    source = single.image
+    file = source if isinstance(source, str) else single.where
+    faults = [text_fault(single.where, single.text)]
+    try:
+        encoded = (
+            read_bytes(Path(file), decode.MAX_FILE_BYTES) if isinstance(source, str) else source
+        )
+        pixels = decode.decode_image(encoded, file)
+    except LstmcoreError as error:
+        faults.append(Fault.from_error("unreadable image", file, error))
+    first, *others = [fault for fault in faults if fault] or [None]
+    if first:
+        yield first
+        # The line is counted once, but the user hears of both faults at once.
+        yield from (fault.as_remark() for fault in others if fault)
+    else:
+        yield from _finish(single, file, pixels, encoded, data)
+
+
+def _examine_sheet(sheet: Sheet, data: DataSettings) -> Iterator[Line | Fault]:
+    try:
+        encoded = read_bytes(Path(sheet.image), decode.MAX_FILE_BYTES)
+        page = decode.open_image(
+            encoded, sheet.image, decode.MAX_PAGE_PIXELS, sheet.frame, sheet.size
+        )
+    except LstmcoreError as error:
+        fault = Fault.from_error("unreadable image", sheet.image, error)
+        for region in sheet.regions:
+            yield Fault(fault.kind, region.where, f"{sheet.image}: {fault.cause}", fault.remedy)
+        return
+    for where, text, outline in sheet.regions:
+        outline = cutting.in_pixels(outline, sheet, page)
+        flaw = (
+            text_fault(where, text)
+            or cutting.size_fault(where, sheet, page)
+            or cutting.outline_fault(where, outline, page)
+        )
+        if flaw:
+            yield flaw
+        if not (flaw and flaw.rejected):
+            pixels = cutting.cut(page, outline, masked=data.cut == "polygon")
+            single = Single(sheet.kind, where, text, sheet.image, sheet.page)
+            yield from _finish(single, where, pixels, None, data)
+
+
+def _finish(
+    single: Single, file: str, given: np.ndarray, encoded: bytes | None, data: DataSettings
+) -> Iterator[Line | Fault]:
+    """Check the pixels and bring them into the form in which a network reads them."""
+    text = clean(single.text)
+    pixels = given
+    # A lone tall character is the same shape either way, and stands upright in its column.
+    if data.vertical and (given.shape[0] > given.shape[1] or len(text) == 1):
+        pixels = given if single.kind == "lstmf" else np.rot90(given)
+    light = is_light_on_dark(pixels)
+    dark_ink = 255 - pixels if light else pixels
+    if fault := shape_fault(file, dark_ink, text):
+        yield fault
+        return
+    if light and data.invert:
+        pixels = dark_ink
+        remedy = (
+            "Nothing to do: Tesseract retries such lines inverted. data.invert=false keeps them."
+        )
+        yield Fault("light on dark", file, "the image is inverted for training", remedy, False)
+    if marks := dropped_marks(single.text):
+        cause = f"{describe(''.join(sorted(set(marks))))} is dropped from the text"
+        remedy = "Nothing to do: these marks are not printed."
+        yield Fault("invisible marks", single.where, cause, remedy, rejected=False)
+    if encoded is None or pixels is not given:
+        encoded = decode.encode_png(pixels)
+    digest = hashlib.sha256(repr(given.shape).encode())
+    digest.update(np.ascontiguousarray(given).data)
+    size = pixels.shape[1], pixels.shape[0]
+    name = printable(single.where)
+    yield Line(name, text, size, encoded, digest.digest()[:16], single.page, single.kind)

@@ -1,0 +1,129 @@
+"""corpus.h5: encoded images in one block, their texts, and the split."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self
+
+import h5py
+import numpy as np
+
+from lstmcore import hdf5
+from lstmcore.corpus.faults import Fault
+from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION, fold_numbers
+from lstmcore.images.decode import decode_image
+
+if TYPE_CHECKING:
+    from lstmcore.corpus.survey import Member, Survey
+
+_BLOCK_BYTES = 8 * 2**20
+_ARRAY_OVERHEAD = 256
+
+
+def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
+    """Store the lines of a survey, whose images lie in `spool`."""
+    members = survey.members
+    lowest: dict[bytes, float] = {}
+    for member in members:
+        lowest[member.line.digest] = min(member.draw, lowest.get(member.line.digest, member.draw))
+    for name, strings in (
+        ("texts", [member.line.text for member in members]),
+        ("names", [member.line.name for member in members]),
+        ("faults", [json.dumps(astuple(fault)) for fault in survey.faults]),
+    ):
+        file.create_dataset(name, data=np.array(strings, object), dtype=h5py.string_dtype())
+    file["sizes"] = np.array([member.line.size for member in members], np.int32)
+    file["sources"] = np.array([member.source for member in members], np.int32)
+    file["roles"] = np.array([member.role for member in members], np.uint8)
+    # Copies of an image share one draw, so that they also stay together in folds.
+    file["draws"] = np.array([lowest[member.line.digest] for member in members])
+    file["offsets"] = np.cumsum([0, *(member.place[1] for member in members)], dtype=np.int64)
+    file.attrs["summary"] = json.dumps(survey.summary())
+    file.attrs["content_id"] = _copy_images(file, members, spool)
+
+
+def _copy_images(file: h5py.File, members: Sequence["Member"], spool: IO[bytes]) -> str:
+    """Write the images end to end, and return a digest of all that training depends on."""
+    images = file.create_dataset("images", (file["offsets"][-1],), np.uint8)
+    content = hashlib.sha256(file["draws"][:].tobytes())
+    block, written = bytearray(), 0
+    for member in members:
+        offset, length = member.place
+        spool.seek(offset)
+        encoded = spool.read(length)
+        content.update(f"{member.source} {member.role} {length} {member.line.text}\n".encode())
+        content.update(encoded)
+        block += encoded
+        if len(block) >= _BLOCK_BYTES or member is members[-1]:
+            images[written : written + len(block)] = np.frombuffer(block, np.uint8)
+            block, written = bytearray(), written + len(block)
+    return content.hexdigest()[:32]
+
+
+class Corpus:
+    """The stored lines. Everything but the images is in memory; those any thread may read."""
+
+    def __init__(
+        self, path: Path, fold: tuple[int, int] | None = None, cache_mb: int = 400
+    ) -> None:
+        """With `fold=(k, n)`, fold k of n takes the place of the stored validation lines."""
+        self.path = path
+        with hdf5.open_file(path, "corpus") as file:
+            self.content_id = str(file.attrs["content_id"])
+            self.texts: list[str] = file["texts"].asstr()[:].tolist()
+            self.names: list[str] = file["names"].asstr()[:].tolist()
+            self.faults = [Fault(*json.loads(fault)) for fault in file["faults"][:]]
+            self.sizes: np.ndarray = file["sizes"][:]
+            self.sources: np.ndarray = file["sources"][:]
+            self._summary = json.loads(file.attrs["summary"])
+            self._offsets = file["offsets"][:] + file["images"].id.get_offset()
+            roles = file["roles"][:]
+            if fold:
+                pool = roles != TEST
+                in_fold = fold_numbers(file["draws"][:][pool], fold[1]) == fold[0]
+                roles[pool] = np.where(in_fold, VALIDATION, TRAIN)
+            self._descriptor = os.open(path, os.O_RDONLY)
+        self.train = np.flatnonzero(roles == TRAIN)
+        self.validation = np.flatnonzero(roles == VALIDATION)
+        self.test = np.flatnonzero(roles == TEST)
+        self._cache: dict[int, np.ndarray] = {}
+        self._room = cache_mb * 2**20
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+        self._cache.clear()
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def summary(self) -> dict[str, Any]:
+        """Count the lines by role and format, and the faults by kind."""
+        return self._summary | {"train": len(self.train), "validation": len(self.validation)}
+
+    def encoded(self, index: int) -> bytes:
+        """Return a line's image file."""
+        start, stop = self._offsets[index : index + 2]
+        return os.pread(self._descriptor, stop - start, start)
+
+    def image(self, index: int) -> np.ndarray:
+        """Return a line's unscaled pixels, read-only.
+
+        A full cache keeps what it has: in shuffled epochs, evicting would only lower the hit rate.
+        """
+        pixels = self._cache.get(index)
+        if pixels is None:
+            pixels = decode_image(self.encoded(index), f"{self.path} ({self.names[index]})")
+            cost = pixels.nbytes + _ARRAY_OVERHEAD
+            with self._lock:
+                if cost <= self._room and index not in self._cache:
+                    self._cache[index] = pixels
+                    self._room -= cost
+        return pixels

@@ -1,0 +1,1 @@
+"""Line images made from fonts and text."""

@@ -1,0 +1,141 @@
+"""Rendering a folder of line images and .gt.txt files."""
+
+import logging
+import multiprocessing
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from lstmcore.config.render import RenderSettings
+from lstmcore.errors import LstmcoreError
+from lstmcore.files import available_cores
+from lstmcore.images.decode import encode_png
+from lstmcore.progress import Progress
+from lstmcore.rendering.degrading import degrade
+from lstmcore.rendering.fonts import Font, bundled_font, draw_text, require_shaping
+from lstmcore.rendering.texts import Script, write_script
+from lstmcore.text.normalise import describe
+
+log = logging.getLogger(__name__)
+
+LINES_PER_TASK = 50
+LINES_PER_PROCESS = 200  # Fewer do not repay the start of a process.
+SIZE_RANGE = (0.85, 1.15)
+MISSING_SHOWN = 20
+
+_Task = Sequence[tuple[int, tuple[str, Path]]]
+
+
+def render_lines(
+    settings: RenderSettings, seed: int, output: Path, cores: int | None = None
+) -> Script:
+    """Fill a new or empty folder. The files depend on the settings and the seed alone."""
+    if not settings.wanted:
+        raise LstmcoreError("There is nothing to render. Give a text file or a pattern.")
+    fonts = [Font(path) for path in settings.fonts or [bundled_font()]]
+    script = write_script(settings, fonts, seed)
+    problems = list(_missing_glyphs(script))
+    if not script.lines:
+        raise LstmcoreError("\n".join(problems))
+    require_shaping("".join(sorted(set().union(*(text for text, _ in script.lines)))))
+    for problem in problems:
+        log.warning("%s", problem)
+
+    numbered = list(enumerate(script.lines))
+    tasks = [numbered[at : at + LINES_PER_TASK] for at in range(0, len(numbered), LINES_PER_TASK)]
+    processes = min(cores or available_cores(), len(numbered) // LINES_PER_PROCESS)
+    with (
+        _filled(output) as folder,
+        Progress("Rendering", len(numbered)) as progress,
+        _mapper(processes) as each,
+    ):
+        for done in each(partial(_write_lines, settings, seed, folder), tasks):
+            progress.advance(done)
+    log.info("Rendered lines: %s, in %s.", f"{len(numbered):,}", output)
+    return script
+
+
+def render_line(
+    text: str, font: Path, size: int, degradation: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw one line at about this font size."""
+    size = round(size * rng.uniform(*SIZE_RANGE))
+    return degrade(draw_text(text, font, size), size, degradation, rng)
+
+
+def _write_lines(settings: RenderSettings, seed: int, folder: Path, task: _Task) -> int:
+    for number, (text, font) in task:
+        rng = np.random.default_rng([seed, number])
+        pixels = render_line(text, font, settings.size, settings.degradation, rng)
+        (folder / f"{number:06}.png").write_bytes(encode_png(pixels))
+        (folder / f"{number:06}.gt.txt").write_bytes(f"{text}\n".encode())
+    return len(task)
+
+
+def _missing_glyphs(script: Script) -> Iterator[str]:
+    for font, counts in script.missing.items():
+        shown = counts.most_common(MISSING_SHOWN)
+        listed = ", ".join(f"{describe(letter)} in {lines:,}" for letter, lines in shown)
+        more = f", and {len(counts) - len(shown):,} more" if len(counts) > len(shown) else ""
+        yield f"{font}: glyphs are missing, by number of lines: {listed}{more}."
+    if script.skipped:
+        yield f"Lines that no font can draw are left out: {script.skipped:,}. Add a font for them."
+
+
+@contextmanager
+def _filled(output: Path) -> Iterator[Path]:
+    """Yield a folder to write into. Its files appear in `output` once they are all there."""
+    try:
+        exists = output.exists()
+        staging = output / ".partial" if exists else output.with_name(f".{output.name}.partial")
+        if exists and any(not file.name.startswith(".") for file in output.iterdir()):
+            raise LstmcoreError(f"{output}: the folder is not empty. Name a new one, or empty it.")
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir(parents=True)
+        try:
+            yield staging
+            if exists:
+                for file in list(staging.iterdir()):
+                    file.rename(output / file.name)
+            else:
+                staging.rename(output)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise LstmcoreError(
+            f"{output}: the lines cannot be written ({error.strerror or error}). "
+            "Check the path, free space and permissions."
+        ) from error
+
+
+@contextmanager
+def _mapper(processes: int) -> Iterator[Callable[..., Iterator[int]]]:
+    """Yield a `map`. It uses processes, because Pillow holds the GIL while it draws text."""
+    if processes < 2:
+        yield map
+        return
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _follow_parent)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
