@@ -1,0 +1,153 @@
+"""The export step: which weights and dictionaries are delivered, and in which files."""
+
+import logging
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from lstmcore.config.export import ExportSettings
+from lstmcore.config.settings import Settings
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.recognition import Recognizer
+from lstmcore.engine.workers import Workers
+from lstmcore.evaluation.dictionary import grid_search
+from lstmcore.evaluation.documents import write_document
+from lstmcore.evaluation.lines import Lines
+from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.model.model import Model
+from lstmcore.model.store import load_stored, read_notes, read_original
+from lstmcore.tessformat.traineddata import write_traineddata
+from lstmcore.text.wordgraph import Dictionaries
+
+log = logging.getLogger(__name__)
+
+# Fixed, so that the delivered bytes do not depend on which Tesseract is installed.
+GENERATOR = "lcg64"
+
+
+@dataclass
+class Decisions:
+    """What was delivered and why. The rates are CERs on validation lines, where measured."""
+
+    weights: str = "trained"
+    trained_cer: float | None = None
+    start_cer: float | None = None
+    dictionaries: str = "none"
+    cer_with_dictionaries: float | None = None
+    cer_without_dictionaries: float | None = None
+    int8: bool = True
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A model as it would be delivered, and its CERs with and without its dictionaries."""
+
+    model: Model
+    with_dictionaries: float | None = None
+    without: float | None = None
+
+    @property
+    def cer(self) -> float | None:
+        return self.with_dictionaries if self.model.dictionaries else self.without
+
+
+def export(
+    corpus: Corpus,
+    start: Path,
+    best: Path,
+    settings: Settings,
+    float_output: Path,
+    int8_output: Path,
+    decisions_output: Path,
+    cores: int | None = None,
+) -> Decisions:
+    """Write the float file, the 8-bit file if there can be one, and the decisions as JSON."""
+    decisions = Decisions()
+    with Workers(cores) as workers:
+        judge = _Judge(Lines.of(corpus, corpus.validation), settings.export, workers)
+        chosen = _choose_weights(start, best, judge, decisions)
+    _record_dictionaries(chosen, settings.export, decisions)
+    write_traineddata(float_output, chosen.model)
+    if obstacle := chosen.model.network.int8_obstacle:
+        int8_output.unlink(missing_ok=True)
+        decisions.int8 = False
+        decisions.notes.append(f"There is no 8-bit file: {obstacle}.")
+    else:
+        write_traineddata(int8_output, chosen.model.to_int8())
+    write_document(decisions_output, asdict(decisions))
+    for note in decisions.notes:
+        log.info("%s", note)
+    return decisions
+
+
+@dataclass(frozen=True)
+class _Judge:
+    """Measures models on the validation lines, and only where a decision needs it."""
+
+    lines: Lines
+    settings: ExportSettings
+    workers: Workers
+
+    def candidate(self, model: Model, needs_rate: bool) -> _Candidate:
+        bare = replace(model, dictionaries=Dictionaries())
+        choice = self.settings.dictionaries
+        if not self.lines or not (needs_rate or model.dictionaries):
+            return _Candidate(bare if choice == "drop" else model)
+        recognizer = Recognizer(model, self.workers, generator=GENERATOR)
+        if not model.dictionaries:
+            counts = map(count_errors, self.lines.truths, recognizer.texts(self.lines.images))
+            return _Candidate(model, without=sum(counts, ErrorCounts()).cer)
+        search = grid_search(recognizer, self.lines.images, self.lines.truths, (), ())
+        with_them, without = search.stock.errors.cer, search.without.cer
+        drop = choice == "drop" or (choice == "auto" and with_them > without)
+        return _Candidate(bare if drop else model, with_them, without)
+
+
+def _choose_weights(start: Path, best: Path, judge: _Judge, decisions: Decisions) -> _Candidate:
+    notes = read_notes(start)
+    compare = notes["fine_tuning"] and judge.settings.keep_start_if_better
+    model, adapted = load_stored(best), load_stored(start)
+    trained = judge.candidate(model, needs_rate=compare)
+    if notes["fine_tuning"] and np.array_equal(model.weights, adapted.weights):
+        decisions.weights, decisions.start_cer = "start", trained.cer
+        decisions.notes.append(_start_delivered(""))
+        return trained
+    decisions.trained_cer = trained.cer
+    if not compare:
+        return trained
+    # With untrained layers appended, only the model as it was given can read.
+    original = read_original(start) if notes["fresh_layers"] else None
+    untrained = judge.candidate(replace(original or adapted, quantised=None), needs_rate=True)
+    decisions.start_cer = untrained.cer
+    if trained.cer is None or untrained.cer is None or trained.cer <= untrained.cer:
+        return trained
+    decisions.weights = "start"
+    figures = f" (CER {trained.cer:.2f}% against {untrained.cer:.2f}% before)"
+    decisions.notes.append(_start_delivered(figures))
+    return untrained
+
+
+def _start_delivered(figures: str) -> str:
+    return (
+        f"Training did not improve on the start model on validation lines{figures}, so the files "
+        "hold the start weights. Check the transcriptions, add lines, or lower train.learning_rate."
+    )
+
+
+def _record_dictionaries(
+    chosen: _Candidate, settings: ExportSettings, decisions: Decisions
+) -> None:
+    kept = bool(chosen.model.dictionaries)
+    if chosen.with_dictionaries is None:
+        decisions.dictionaries = "kept" if kept else "none"
+        return
+    decisions.dictionaries = "kept" if kept else "dropped"
+    decisions.cer_with_dictionaries = chosen.with_dictionaries
+    decisions.cer_without_dictionaries = chosen.without
+    reason = "" if settings.dictionaries == "auto" else ", as export.dictionaries asks"
+    decisions.notes.append(
+        f"The dictionaries are {decisions.dictionaries}{reason}: validation CER is "
+        f"{chosen.with_dictionaries:.2f}% with them and {chosen.without:.2f}% without."
+    )

@@ -1,0 +1,42 @@
+"""A set of lines to score, wherever their images come from."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from lstmcore.corpus.store import Corpus
+
+ImageLoader = Callable[[], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Names, transcriptions and images in one order. An image is loaded when it is called."""
+
+    names: Sequence[str]
+    truths: Sequence[str]
+    images: Sequence[ImageLoader]
+
+    @classmethod
+    def of(cls, corpus: "Corpus", indexes: Iterable[int]) -> "Lines":
+        """Take some lines of a corpus."""
+        chosen = [int(index) for index in indexes]
+        return cls(
+            [corpus.names[index] for index in chosen],
+            [corpus.texts[index] for index in chosen],
+            [partial(corpus.image, index) for index in chosen],
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __add__(self, other: "Lines") -> "Lines":
+        return Lines(
+            [*self.names, *other.names],
+            [*self.truths, *other.truths],
+            [*self.images, *other.images],
+        )

@@ -1,0 +1,98 @@
+"""report.html: one file that needs no network and runs no script."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import regex
+
+from lstmcore.evaluation.charts import learning_charts
+from lstmcore.evaluation.differences import character_names, marked, visible
+from lstmcore.evaluation.documents import Document
+from lstmcore.evaluation.store import read_evaluation
+from lstmcore.evaluation.summary import HELD_OUT, MODEL_LABELS
+from lstmcore.evaluation.tables import write_table
+from lstmcore.files import write_atomically
+
+SUSPECT_COLUMNS = {
+    "name": "line",
+    "disagreement": "disagreement_percent",
+    "truth": "transcription",
+    "text": "reading",
+    "resembles": "reading_matches_line",
+}
+
+
+def write_report(evaluation: Path, output: Path, suspects_output: Path | None = None) -> None:
+    """Write the report of a run, and its probably wrong transcriptions as a table."""
+    metrics, findings = read_evaluation(evaluation)
+    parts = {f"{part} lines": metrics[part] for part in HELD_OUT if part in metrics}
+    write_page(output, metrics, parts, findings)
+    if suspects_output:
+        rows = ([line[key] for key in SUSPECT_COLUMNS] for line in findings["suspects"])
+        write_table(suspects_output, list(SUSPECT_COLUMNS.values()), rows)
+
+
+def write_page(
+    output: Path, metrics: Document, parts: dict[str, Document], findings: Document
+) -> None:
+    """Fill the template. `parts` has the scores of each set of lines, the most telling first."""
+    history = metrics.get("training")
+    page = _environment().get_template("report.html")
+    html = page.render(
+        metrics=metrics,
+        parts=parts,
+        findings=findings,
+        history=history,
+        charts=learning_charts(history) if history else [],
+        labels=MODEL_LABELS,
+    )
+    # A file name that is not UTF-8 holds surrogates.
+    write_atomically(output, html.encode(errors="backslashreplace"))
+
+
+def direction(text: str) -> str:
+    """Tell the direction of most letters; `dir=auto` would go by the first one alone."""
+    right_to_left = len(regex.findall(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]", text))
+    return "rtl" if right_to_left > len(regex.findall(r"\p{Bidi_Class=L}", text)) else "ltr"
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("lstmcore.evaluation"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["marked"] = marked
+    environment.filters.update(
+        visible=visible,
+        names=character_names,
+        direction=direction,
+        flat=_flat,
+        number=_number,
+        percent=lambda value: f"{value:.2f}%",
+    )
+    return environment
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield dotted keys with their values as a settings file would spell them."""
+    for key, value in values.items():
+        if isinstance(value, dict) and value:
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value if isinstance(value, str) else _json(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

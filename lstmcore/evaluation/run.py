@@ -1,0 +1,166 @@
+"""The evaluation step: the exported files, read as the installed Tesseract would read them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lstmcore import hdf5
+from lstmcore.config.settings import Settings
+from lstmcore.corpus.faults import counted
+from lstmcore.corpus.splitting import ROLES
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.line_outputs import all_read
+from lstmcore.engine.recognition import Recognizer
+from lstmcore.engine.workers import Workers
+from lstmcore.evaluation.documents import Document, read_document, write_document
+from lstmcore.evaluation.findings import error_findings, fault_findings, suspect_findings
+from lstmcore.evaluation.lines import Lines
+from lstmcore.evaluation.provenance import versions
+from lstmcore.evaluation.scores import score
+from lstmcore.evaluation.store import write_evaluation
+from lstmcore.evaluation.summary import HELD_OUT, usage_command
+from lstmcore.evaluation.suspects import shortlist
+from lstmcore.model.model import Model
+from lstmcore.model.store import read_notes, read_original
+from lstmcore.progress import Progress
+from lstmcore.tessformat.installed import noise_generator
+from lstmcore.tessformat.loading import load_model
+from lstmcore.text.normalise import clean
+
+Readings = dict[str, list[str]]
+"""The texts of one set of lines, by kind of model: start, float or int8."""
+
+PROMINENT_HISTORY = ("lines_trained", "training_seconds", "merging", "max_change")
+CORRECTIONS = ("rollback", "restart")
+ILLITERATE_CER = 50
+
+
+def evaluate_run(
+    corpus: Corpus,
+    start: Path,
+    best: Path,
+    decisions: Path,
+    float_model: Path,
+    int8_model: Path,
+    settings: Settings,
+    output: Path,
+    metrics_output: Path,
+    key: str,
+    cores: int | None = None,
+    published: Path | None = None,
+) -> None:
+    """Write evaluation.h5 and metrics.json. `published` is where users find the float file."""
+    delivery = read_document(decisions)
+    models = _models(start, float_model, int8_model if delivery["int8"] else None)
+    parts = {part: Lines.of(corpus, getattr(corpus, part)) for part in HELD_OUT}
+    parts = {part: lines for part, lines in parts.items() if lines}
+    suspects = settings.export.suspect_lines
+    hardest = Lines.of(corpus, shortlist(corpus.train, _line_losses(best), corpus.texts, suspects))
+    total = len(models) * sum(map(len, parts.values())) + len(hardest)
+    with Workers(cores) as workers, Progress("Evaluating", total) as progress:
+        readings = {
+            part: {kind: _read(model, lines, workers, progress) for kind, model in models.items()}
+            for part, lines in parts.items()
+        }
+        hardest_texts = _read(models["float"], hardest, workers, progress)
+
+    published = published or settings.folder / f"{settings.name}.traineddata"
+    metrics: Document = {
+        "name": published.stem,
+        **{part: _scores(parts[part], readings[part], settings.seed) for part in parts},
+        **_training_record(read_notes(best), delivery),
+        "usage": usage_command(published),
+        "network": str(models["float"].network),
+        "lines": corpus.summary() | {part: len(getattr(corpus, part)) for part in ROLES},
+        "data_hash": corpus.content_id,
+        "noise_generator": noise_generator(),
+        "settings": settings.model_dump(mode="json"),
+        "versions": versions(),
+        "id": key,
+    }
+    if "validation" in metrics and metrics["validation"]["cer"] > ILLITERATE_CER:
+        metrics["notes"].append(
+            "The model has not learnt to read. Train for more epochs or on more lines, "
+            "or give a start model."
+        )
+    findings = _findings(corpus, parts, readings, settings)
+    if "validation" in parts:
+        hardest += parts["validation"]
+        hardest_texts += readings["validation"]["float"]
+    findings["suspects"] = suspect_findings(hardest, hardest_texts, suspects)
+    columns = {
+        part: {"name": lines.names, "truth": lines.truths, **readings[part]}
+        for part, lines in parts.items()
+    }
+    write_evaluation(output, key, metrics, findings, columns)
+    write_document(metrics_output, metrics)
+
+
+def _models(start: Path, float_model: Path, int8_model: Path | None) -> dict[str, Model]:
+    models = {
+        "start": read_original(start),
+        "float": load_model(float_model),
+        "int8": load_model(int8_model) if int8_model else None,
+    }
+    return {kind: model for kind, model in models.items() if model}
+
+
+def _line_losses(best: Path) -> NDArray[np.float32]:
+    with hdf5.open_file(best, "model") as file:
+        return file["line_losses"][()]
+
+
+def _read(model: Model, lines: Lines, workers: Workers, progress: Progress) -> list[str]:
+    texts = []
+    for text in Recognizer(model, workers, generator=noise_generator()).stream_texts(lines.images):
+        texts.append(text)
+        progress.advance(1)
+    return [clean(text) for text in all_read(texts)]
+
+
+def _scores(lines: Lines, readings: Readings, seed: int) -> Document:
+    """Give the float model's figures at the top, and each model's under `models`."""
+    models = {kind: score(lines.truths, texts, seed) for kind, texts in readings.items()}
+    return models["float"] | {"models": models}
+
+
+def _training_record(notes: Document, delivery: Document) -> Document:
+    history = notes["history"]
+    return {
+        **{name: history[name] for name in PROMINENT_HISTORY},
+        "training": {name: history[name] for name in history if name not in PROMINENT_HISTORY},
+        "start_model": notes["start_model"],
+        "new_characters": notes["new_characters"] if notes["fine_tuning"] else {},
+        "delivery": {name: delivery[name] for name in delivery if name != "notes"},
+        "notes": [*delivery["notes"], *notes["warnings"], *_corrections(history)],
+    }
+
+
+def _corrections(history: Document) -> list[str]:
+    count = sum(event["kind"] in CORRECTIONS for event in history["events"])
+    if not count:
+        return []
+    return [
+        f"Training went wrong {counted(count, 'time')}, and went back to an earlier state at a "
+        "lower rate. If you set train.learning_rate, lower it."
+    ]
+
+
+def _findings(
+    corpus: Corpus, parts: dict[str, Lines], readings: dict[str, Readings], settings: Settings
+) -> Document:
+    held_out = sum(parts.values(), Lines([], [], []))
+    errors = error_findings(
+        held_out,
+        _joined(readings.values(), "float"),
+        settings.export.worst_lines,
+        before=_joined(readings.values(), "start"),
+        training_texts=(corpus.texts[index] for index in corpus.train),
+    )
+    return errors | fault_findings(corpus.faults)
+
+
+def _joined(readings: Iterable[Readings], kind: str) -> list[str]:
+    return [text for texts in readings for text in texts.get(kind, ())]

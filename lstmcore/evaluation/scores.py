@@ -1,0 +1,43 @@
+"""Error rates of a set of lines, with confidence intervals."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from lstmcore.evaluation.documents import Document
+from lstmcore.metrics import ErrorCounts, count_errors
+
+RESAMPLES = 1000
+PERCENTILES = (2.5, 97.5)
+
+
+def score(truths: Sequence[str], texts: Sequence[str], seed: int = 0) -> Document:
+    """Return CER and WER in percent, their 95% intervals, and the counts behind them.
+
+    The bootstrap draws whole lines, because the errors within a line are not independent.
+    """
+    lines = [count_errors(truth, text) for truth, text in zip(truths, texts, strict=True)]
+    total = sum(lines, ErrorCounts())
+    characters = [(line.character_errors, line.characters) for line in lines]
+    words = [(line.word_errors, line.words) for line in lines]
+    return {
+        "cer": total.cer,
+        "cer_interval": _interval(characters, seed),
+        "wer": total.wer,
+        "wer_interval": _interval(words, seed),
+        **asdict(total),
+        "perfect_lines": sum(line.character_errors == 0 for line in lines),
+    }
+
+
+def _interval(counts: list[tuple[int, int]], seed: int) -> list[float]:
+    """Bound errors per hundred units, given (errors, units) for each line."""
+    errors, units = np.array(counts, np.int64).reshape(-1, 2).T
+    if not errors.any():
+        # Every resample would be flawless too. The rule of three bounds what was never seen.
+        return [0.0, min(100.0, 300 / max(int(units.sum()), 1))]
+    random = np.random.default_rng(seed)
+    draws = (random.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
+    rates = [100 * errors[drawn].sum() / max(units[drawn].sum(), 1) for drawn in draws]
+    return np.percentile(rates, PERCENTILES).tolist()
