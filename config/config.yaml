@@ -52,6 +52,8 @@ render:
   lines: null
   # Longer lines of text are wrapped to this length.
   max_characters: 60
+  # Share of the lines of text that are made of random words of it.
+  shuffled_share: 0.0
   # Font size in pixels; each line varies it.
   size: 40
   # Blur, noise and the like: 0 is clean, 1 a scan, 2 a poor one.

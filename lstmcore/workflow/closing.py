@@ -13,9 +13,10 @@ KEPT_SNAKEMAKE_LOGS = 10
 
 def print_result(plan: Plan) -> None:
     lines = closing_lines(plan.folder / layout.METRICS)
+    lines += [f"Model: {plan.model}", f"Report: {plan.folder / layout.REPORT}"]
     if ONLY_RUN not in plan.runs:
         lines.append(f"Comparison: {plan.folder / layout.COMPARISON}")
-    print("\n".join([*lines, f"Report: {plan.folder / layout.REPORT}"]), flush=True)
+    print("\n".join(lines), flush=True)
 
 
 def prune(plan: Plan) -> None:

@@ -1,0 +1,93 @@
+"""Starting, watching and killing real runs of a tiny network."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from signal import SIGKILL
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+PATIENCE_SECONDS = 600
+MODELS = ("tiny.traineddata", "tiny_fast.traineddata")
+CONFIG = """\
+name: tiny
+network:
+  spec: "[1,24,0,1 Ct3,3,8 Mp2,2 Lfys16 Lfx24 O1c1]"
+train:
+  epochs: 30
+  learning_rate: 0.01
+  review_lines: 100
+  checkpoint_seconds: 0.05
+merge:
+  minibatch_size: 1:8
+"""
+
+
+@dataclass(frozen=True)
+class Project:
+    """A user's folder with lines and a config file, and the commands that they would type."""
+
+    lines: Path
+    config: Path
+    home: Path
+
+    @property
+    def folder(self):
+        return self.home / "results" / "tiny"
+
+    def command(self, *arguments):
+        train = [sys.executable, "-m", "lstmcore", "train", self.lines, "--config", self.config]
+        return [*map(str, train), *map(str, arguments)]
+
+    def train(self, *arguments, **options):
+        return run(self.command(*arguments), self.home, **options)
+
+    @contextmanager
+    def started(self, *arguments):
+        """Yield a run in a process group of its own, and leave none of its processes behind."""
+        with (self.home.parent / f"{self.home.name}.log").open("a") as log:
+            process = subprocess.Popen(
+                self.command(*arguments),
+                cwd=self.home,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, SIGKILL)
+            process.wait()
+
+    def models(self):
+        return [(self.folder / name).read_bytes() for name in MODELS]
+
+    def log(self):
+        return (self.folder / "logs" / "all.log").read_text("utf-8")
+
+
+def run(command, directory, succeeds=True, **options):
+    done = subprocess.run(
+        command, cwd=directory, capture_output=True, text=True, timeout=PATIENCE_SECONDS, **options
+    )
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def snakemake(directory, *arguments, **options):
+    return run([sys.executable, "-m", "snakemake", *map(str, arguments)], directory, **options)
+
+
+def wait_until(condition, process):
+    """Return once the condition holds. The process must not end before."""
+    for _ in range(PATIENCE_SECONDS * 200):
+        if condition():
+            return
+        assert process.poll() is None or condition(), "the run ended too early"
+        time.sleep(0.005)
+    raise TimeoutError

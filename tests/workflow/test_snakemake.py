@@ -1,0 +1,92 @@
+"""The workflow under plain Snakemake: in a checkout, as a module, and from a wheel."""
+
+import json
+import os
+import shutil
+import sys
+import zipfile
+
+from tests.workflow.runs import CHECKOUT, MODELS, run, snakemake
+
+SNAKEFILE = ("--snakefile", CHECKOUT / "Snakefile")
+
+IMPORTER = """\
+from lstmcore.workflow.launching import workflow_folder
+
+module first:
+    snakefile: workflow_folder() / "Snakefile"
+    config: config
+    prefix: "under"
+
+module second:
+    snakefile: workflow_folder() / "Snakefile"
+    config: {
+        "name": "digits",
+        "network": config["network"],
+        "train": {"epochs": 1},
+        "render": {"patterns": ["####"], "lines": 30},
+    }
+
+use rule * from first as first_*
+use rule * from second as second_*
+
+rule both:
+    default_target: True
+    input: rules.first_all.input.model, rules.second_all.input.model
+    output: "both.bin"
+    shell: "cat {input:q} > {output:q}"
+"""
+
+
+def test_snakemake_takes_over_a_run_and_reports_on_it(reference, tmp_path):
+    shutil.copytree(reference.folder, tmp_path / "results" / "007")
+    given = (*SNAKEFILE, "--configfile", reference.config)
+    given += ("--config", f"ground_truth={reference.lines}", "name=007")
+    done = snakemake(tmp_path, "--cores", "all", *given)
+    assert "CER" in done.stdout
+    assert (tmp_path / "results/007/007.traineddata").read_bytes() == reference.models()[0]
+    assert "Nothing to be done (all" in snakemake(tmp_path, "--cores", "1", *given).stderr
+
+    snakemake(tmp_path, "--report", "all.zip", *given)
+    with zipfile.ZipFile(tmp_path / "all.zip") as report:
+        included = [report.read(name) for name in report.namelist() if "/data/raw/" in name]
+    assert (tmp_path / "results/007/report.html").read_bytes() in included
+
+
+def test_faulty_settings_get_a_plain_message(tmp_path):
+    given = (*SNAKEFILE, "--cores", "1")
+    assert "no lines to train on" in snakemake(tmp_path, *given, succeeds=False).stderr
+    misspelt = snakemake(tmp_path, *given, "--config", "groundtruth=x", succeeds=False)
+    assert misspelt.stderr.endswith("Did you mean ground_truth?\n")
+
+
+def test_lint_has_only_the_complaint_that_the_docs_explain(tmp_path):
+    lints = json.loads(snakemake(tmp_path, *SNAKEFILE, "--lint", "json", succeeds=False).stdout)
+    titles = {lint["title"] for items in lints.values() for item in items for lint in item["lints"]}
+    assert titles == {"Specify a conda environment or container for each rule."}
+
+
+def test_two_instances_run_as_modules(reference, tmp_path):
+    shutil.copytree(reference.home, tmp_path / "under")
+    (tmp_path / "Snakefile").write_text(IMPORTER)
+    config = ["ground_truth=" + str(shutil.copytree(reference.lines, tmp_path / "lines"))]
+    config += ["merge={minibatch_size: '1:8'}"]
+    snakemake(tmp_path, "--cores", "2", "--configfile", reference.config, "--config", *config)
+    digits = (tmp_path / "results/digits/digits.traineddata").read_bytes()
+    assert (tmp_path / "both.bin").read_bytes() == reference.models()[0] + digits
+    assert str(tmp_path / "under") in (tmp_path / "under/results/tiny/metrics.json").read_text()
+
+
+def test_a_wheel_carries_the_whole_workflow(finished, reference, tmp_path):
+    run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], CHECKOUT)
+    site = tmp_path / "site"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    for path in finished.folder.glob("work/finish-*/*"):
+        path.unlink()
+    (finished.folder / MODELS[0]).unlink()
+
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    done = finished.train("--", "--profile", "workstation", env=environment)
+    assert str(site / "lstmcore" / "snakefiles" / "profiles") in done.stderr
+    assert finished.models() == reference.models()
