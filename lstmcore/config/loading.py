@@ -135,7 +135,7 @@ def _fit_sweep(sweep: dict[str, Any], origin: str) -> dict[str, list[Any]]:
 
 
 def _explain(error: ValidationError, origins: dict[str, str]) -> str:
-    lines = {}
+    lines: dict[str, str] = {}
     for fault in error.errors():
         parts = [str(part) for part in fault["loc"]]
         while parts and ".".join(parts) not in keys():

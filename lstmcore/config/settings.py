@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from unicodedata import category
 
 from pydantic import Field, field_validator
 
@@ -61,7 +62,7 @@ class Settings(Section):
     @classmethod
     def _usable_name(cls, name: str) -> str:
         # Tesseract reads "+" and a leading "~" in a language as operators.
-        usable = all(letter.isalnum() or letter in "_-." for letter in name)
+        usable = all(category(letter)[0] in "LMN" or letter in "_-." for letter in name)
         if not usable or name[:1] in "-." or len(name.encode()) > MAX_NAME_BYTES:
             raise ValueError(
                 f"use up to {MAX_NAME_BYTES} letters, digits, '_', '-' and '.', "

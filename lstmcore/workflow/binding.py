@@ -146,8 +146,8 @@ def _settings_of(workflow: Any, config: dict[str, Any]) -> Settings:
     prefixed = workflow.modifier.path_modifier.replace_prefix(f"{output}/")
     if prefixed != f"{output}/":
         # Absolute, so that the module's `prefix:` is applied once, and to undeclared files too.
-        output = Path(prefixed).absolute()
-    if any(bracket in str(output) for bracket in "{}<>"):
+        output = str(Path(prefixed).absolute())
+    if any(bracket in output for bracket in "{}<>"):
         raise LstmcoreError(
             f"output: Snakemake would read the brackets in {output} as a pattern. "
             "Choose another folder, or use `lstmcore train`, which takes any."
