@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw
 
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.records import Point, Sheet
 from lstmcore.images.decode import MAX_LINE_PIXELS, to_array
 
 MARGIN = 4  # What Tesseract adds around a line's box.
+RIM_SHARE = 0.15
 MAX_DISTORTION = 1.03
 MIN_SHARE_ON_PAGE = 0.5
 _REDRAW = "Draw the line again in your editor."
@@ -65,17 +66,23 @@ def cut(page: Image.Image, outline: list[Point], masked: bool) -> np.ndarray:
     )
     if masked and len(outline) > 2:
         points = [(x - left, y - top) for x, y in outline]
-        inside = Image.new("L", line.size)
-        pen = ImageDraw.Draw(inside)
-        pen.polygon(points, fill=255)
-        pen.line([*points, points[0]], fill=255, width=2 * MARGIN, joint="curve")
-        line.paste(_paper(line, inside), mask=ImageOps.invert(inside))
+        _blank_outside(line, points)
     return to_array(line)
 
 
-def _paper(line: Image.Image, inside: Image.Image) -> int | tuple[int, ...]:
-    """Return the median colour inside the outline."""
-    below = np.reshape(line.histogram(inside), (-1, 256)).cumsum(axis=1)
+def _blank_outside(line: Image.Image, outline: list[Point]) -> None:
+    """Paint over the neighbouring lines, leaving a rim: outlines often graze commas and accents."""
+    inside, rim = Image.new("L", line.size), Image.new("L", line.size)
+    ImageDraw.Draw(inside).polygon(outline, fill=255)
+    thickness = inside.histogram()[255] / max(line.size)
+    reach = max(MARGIN, round(RIM_SHARE * thickness))
+    ImageDraw.Draw(rim).line([*outline, outline[0]], fill=255, width=2 * reach, joint="curve")
+    outside = ImageChops.invert(ImageChops.lighter(inside, rim))
+    line.paste(_median(line, ImageChops.subtract(rim, inside)), mask=outside)
+
+
+def _median(line: Image.Image, mask: Image.Image) -> int | tuple[int, ...]:
+    below = np.reshape(line.histogram(mask), (-1, 256)).cumsum(axis=1)
     colour = tuple(int(band.searchsorted(band[-1] / 2)) for band in below)
     return colour if len(colour) > 1 else colour[0]
 

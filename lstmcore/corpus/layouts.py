@@ -68,11 +68,11 @@ def _page_outline(line: Element) -> list[Point]:
     return _points(" ".join(f"{point.get('x')},{point.get('y')}" for point in coords))
 
 
-def _alto_text(line: Element) -> str:
+def _alto_text(element: Element) -> str:
     """Join the strings: at SP elements, or everywhere if the line has none."""
-    gap = " " if line.find("SP") is None else ""
+    gap = " " if element.find("SP") is None else ""
     pieces = []
-    for child in line:
+    for child in element:
         if child.tag == "String":
             pieces.append(gap + child.get("CONTENT", ""))
         elif child.tag == "SP":

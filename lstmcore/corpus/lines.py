@@ -73,21 +73,20 @@ def text_fault(where: str, raw: str) -> Fault | None:
 def _examine_single(single: Single, data: DataSettings) -> Iterator[Line | Fault]:
     source = single.image
     file = source if isinstance(source, str) else single.where
-    faults = [text_fault(single.where, single.text)]
+    bad_text = text_fault(single.where, single.text)
+    if bad_text:
+        yield bad_text
     try:
-        encoded = (
-            read_bytes(Path(file), decode.MAX_FILE_BYTES) if isinstance(source, str) else source
-        )
-        pixels = decode.decode_image(encoded, file)
+        if isinstance(source, str):
+            source = read_bytes(Path(source), decode.MAX_FILE_BYTES)
+        pixels = decode.decode_image(source, file)
     except LstmcoreError as error:
-        faults.append(Fault.from_error("unreadable image", file, error))
-    first, *others = [fault for fault in faults if fault] or [None]
-    if first:
-        yield first
+        fault = Fault.from_error("unreadable image", file, error)
         # The line is counted once, but the user hears of both faults at once.
-        yield from (fault.as_remark() for fault in others if fault)
-    else:
-        yield from _finish(single, file, pixels, encoded, data)
+        yield fault.as_remark() if bad_text else fault
+        return
+    if not bad_text:
+        yield from _finish(single, file, pixels, source, data)
 
 
 def _examine_sheet(sheet: Sheet, data: DataSettings) -> Iterator[Line | Fault]:

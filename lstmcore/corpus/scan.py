@@ -2,7 +2,7 @@
 
 Paths are strings and go through `os.path`: a `Path` for each of 200,000 files costs seconds.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH118, PTH119, PTH120, PTH122
 
 import os
 import unicodedata
@@ -76,7 +76,7 @@ class Scan:
         self.faults += [_without_text(_images(family)[0], are_lines) for family in unpaired]
 
     def _walk(self, folder: str, depth: int) -> Iterator[tuple[str, list[str]]]:
-        """Yield each folder once with its files' names. Links are followed, hidden names are not."""
+        """Yield each folder once, with its files' names. Links are followed."""
         self._visited.add(os.path.realpath(folder))
         try:
             names, folders = _list_folder(folder)

@@ -82,7 +82,7 @@ class Survey:
         return self._split_obstacle
 
     def summary(self) -> dict[str, Any]:
-        """Count lines and faults: found = usable + rejected = train + validation + test + rejected."""
+        """Count lines and faults. found = usable + rejected; usable = train + validation + test."""
         roles = Counter(member.role for member in self.members)
         rejected = Counter(fault.kind for fault in self.faults if fault.rejected)
         doubtful = Counter(fault.kind for fault in self.faults if not fault.rejected)

@@ -1,4 +1,4 @@
-"""From image files to arrays, as Tesseract sees them: uint8 (height, width) or (height, width, 3)."""
+"""From image files to arrays, as Tesseract sees them: uint8 (h, w) or (h, w, 3)."""
 
 import io
 import struct
@@ -52,7 +52,7 @@ def open_image(
         if image.width * image.height > max_pixels or max(image.size) > MAX_SIDE:
             raise _oversized(name, f"{image.width:,} x {image.height:,} pixels", max_pixels)
         image.load()
-        return _flatten(_upright(image, size))
+        return flatten(_upright(image, size))
     except Image.DecompressionBombError as error:
         raise _oversized(name, "too many pixels", max_pixels) from error
     except UnidentifiedImageError as error:
@@ -99,7 +99,7 @@ def _upright(image: Image.Image, size: tuple[float, float] | None) -> Image.Imag
     return ImageOps.exif_transpose(image)
 
 
-def _flatten(image: Image.Image) -> Image.Image:
+def flatten(image: Image.Image) -> Image.Image:
     """Convert to 8-bit grey or RGB, on white paper where the image is transparent."""
     if image.mode.startswith(("I", "F")):
         return _eight_bits(image)

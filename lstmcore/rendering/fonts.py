@@ -65,7 +65,7 @@ def require_shaping(characters: str) -> None:
     if not features.check("raqm") and (found := _NEEDS_SHAPING.search(characters)):
         raise LstmcoreError(
             f"'{found[0]}' needs text shaping, for which Pillow needs the FriBiDi library. "
-            "Install it: `apt install libfribidi0`, `dnf install fribidi` or `brew install fribidi`."
+            "Install it: `apt install libfribidi0`, or the package `fribidi` elsewhere."
         )
 
 

@@ -34,7 +34,7 @@ class Script:
 
 
 def write_script(settings: RenderSettings, fonts: Sequence[Font], seed: int) -> Script:
-    """Decide on all lines. Fonts take turns, each drawing only lines for which it has all glyphs."""
+    """Decide on all lines. Fonts take turns, each with the lines for which it has all glyphs."""
     rng = random.Random(seed)
     script = Script()
     patterns = [Pattern(source) for source in settings.patterns]
