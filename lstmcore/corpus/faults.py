@@ -1,6 +1,5 @@
 """What is wrong or doubtful in the ground truth, and how it is told."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +43,7 @@ class Fault:
 
 def printable(name: str) -> str:
     """Escape the bytes of a file name that are not UTF-8."""
-    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def counted(number: int, noun: str) -> str:

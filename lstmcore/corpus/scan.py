@@ -8,7 +8,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -40,7 +40,7 @@ class Scan:
         self.faults: list[Fault] = []
         self._indexes: list[str] = []
         self._visited = {os.path.realpath(skip)} if skip else set()
-        self._families_in = lru_cache(maxsize=64)(_families_in)
+        self._families_in = cache(_families_in)
         if os.path.isdir(source):
             self._add_tree(str(source))
         elif os.path.isfile(source):
@@ -179,7 +179,9 @@ class Scan:
             content = read_text(Path(path), tables.MAX_FILE_BYTES)
             rows = list(tables.read_table(Path(path), content))
         except LstmcoreError as error:
-            self.faults.append(Fault.from_error("not read", path, error).as_remark())
+            fault = Fault.from_error("not read", path, error)
+            # Images without a text suggest that this table was meant to give it.
+            self.faults.append(fault if unpaired else fault.as_remark())
             return False
         free = {os.path.abspath(image) for family in unpaired for image in family.values()}
         images = (_locate(row.image, path) for row in rows if isinstance(row, tables.Row))

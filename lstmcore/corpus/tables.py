@@ -19,7 +19,7 @@ TEXT_HEADINGS = ("text", "transcription", "transcript", "groundtruth", "gt", "la
 _IMAGE_END = "(?:" + "|".join(map(re.escape, IMAGE_SUFFIXES)) + r')"? *'
 _SEPARATOR_AFTER = re.compile(_IMAGE_END + r"([\t,;|])", re.IGNORECASE)
 _LAST_CELL = re.compile(_IMAGE_END + "$", re.IGNORECASE)
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_QUOTED_CELL = re.compile(r'(?<![^\t\r\n]) *("(?:[^"]|"")*+") *(?![^\t\r\n])')
 _ROWS_SEARCHED = 50
 
 _Record = tuple[int, list[str]]
@@ -71,7 +71,7 @@ def read_table(path: Path, content: str) -> Iterator[Row | Fault]:
             yield Fault("bad row", where, cause, remedy)
             continue
         cells += [""] * (width - len(cells))
-        if not quoted and _QUOTED.fullmatch(cells[text_at]):
+        if not quoted and _QUOTED_CELL.fullmatch(cells[text_at]):
             cause = "the quotes around this text are taken as part of it"
             remedy = "If the image shows none, remove them or save the table as CSV."
             yield Fault("quotes", where, cause, remedy, False)
@@ -102,8 +102,8 @@ def _records(path: Path, content: str, separator: str, quoted: bool) -> Iterator
 
 def _has_quoted_cells(content: str) -> bool:
     """Tell a spreadsheet's TSV, which quotes as CSV does, from one whose quotes are text."""
-    cells = [cell.strip() for cell in re.split("[\t\r\n]", content) if '"' in cell]
-    if not all(map(_QUOTED.fullmatch, cells)):
+    cells = _QUOTED_CELL.findall(content)
+    if sum(cell.count('"') for cell in cells) < content.count('"'):
         return False
     return any('""' in cell or _is_image(cell[1:-1]) for cell in cells)
 

@@ -71,6 +71,12 @@ def test_an_ambiguous_table_is_refused(folder, content, message):
         read(folder / "t.csv")
 
 
+def test_a_line_break_in_one_quoted_cell_spoils_no_other(folder):
+    (folder / "t.tsv").write_text('img/0000.png\t"a\nb"\nimg/0001.png\t"""No"", he said"\n')
+    lines, (fault,) = read(folder / "t.tsv")
+    assert [line.text for line in lines] == ['"No", he said'] and fault.kind == "multi-line text"
+
+
 def test_a_table_of_something_else_does_not_replace_the_texts(tmp_path):
     write_lines(tmp_path, ["one"])
     (tmp_path / "sources.csv").write_text("0000.png,scanned in May\n")
