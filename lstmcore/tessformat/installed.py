@@ -19,10 +19,10 @@ def version() -> tuple[int, ...] | None:
     return tuple(map(int, found.groups())) if found else None
 
 
-def noise_generator() -> Literal["minstd", "lcg64"]:
-    """Name the generator of the installed version's border noise, or else of the newest one's."""
-    installed = version()
-    return "minstd" if installed and (5, 0, 0) <= installed < (5, 5, 1) else "lcg64"
+def noise_generator(chosen: tuple[int, ...] | None = None) -> Literal["minstd", "lcg64"]:
+    """Name the border noise of the chosen version, else of the installed, else of the newest."""
+    followed = chosen or version()
+    return "minstd" if followed and (5, 0, 0) <= followed < (5, 5, 1) else "lcg64"
 
 
 def tessdata_folder() -> Path | None:

@@ -35,6 +35,6 @@ def load_model(path_or_language: str | Path, starter: str | Path | None = None) 
     if starter is None:
         raise LstmcoreError(
             f"{path}: an lstmtraining checkpoint or .lstm file has no alphabet. Also give the "
-            ".traineddata that it was trained with (the setting finetune.starter)."
+            ".traineddata that it was trained with (--starter, or finetune.starter in training)."
         )
     return read_checkpoint(path, find_model(starter))

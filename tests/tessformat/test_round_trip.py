@@ -166,3 +166,4 @@ def test_languages_are_found_by_name(stock_model):
 def test_the_noise_follows_the_installed_version(monkeypatch, answer, generator):
     monkeypatch.setattr(installed, "_ask", lambda option: answer)
     assert installed.noise_generator() == generator
+    assert installed.noise_generator((5, 4, 0)) == "minstd"
