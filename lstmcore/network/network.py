@@ -24,6 +24,7 @@ from lstmcore.network.layers import (
 
 MAX_SIDE = 65_534  # Tesseract stores a matrix's sides, the bias included, as at most 65,535.
 MAX_WEIGHTS = 100_000_000
+MAX_TILE = 32_767
 MAX_LAYERS = 1_000
 MAX_HEIGHT = 1_024
 MAX_REDUCTION = 8_192
@@ -189,8 +190,8 @@ def check_layer(layer: Layer, shape: Shape) -> None:
     """Refuse a layer that cannot take `shape`, or that Tesseract cannot store or run."""
     if isinstance(layer, Tiling) and min(layer.height, layer.width) < 1:
         raise ShapeError("sizes must be at least 1")
-    if isinstance(layer, Tiling) and layer.height * layer.width > MAX_SIDE:
-        raise ShapeError(f"a tile may have at most {MAX_SIDE:,} positions")
+    if isinstance(layer, Tiling) and layer.height * layer.width > MAX_TILE:
+        raise ShapeError(f"a tile may have at most {MAX_TILE:,} positions")
     result = layer.output(shape)
     if result.height == 0 or result.width == 0:
         raise ShapeError(

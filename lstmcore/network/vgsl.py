@@ -169,8 +169,7 @@ class _Parser:
             yield
         except ShapeError as error:
             raise LstmcoreError(
-                f"network spec, at character {start + 1}: {error}.\n"
-                f"  {self.spec}\n  {' ' * start}^"
+                f"network spec, at character {start + 1}: {error}.\n  {self.spec}\n  {' ' * start}^"
             ) from None
 
 

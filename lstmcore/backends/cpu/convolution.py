@@ -1,0 +1,164 @@
+"""Kernels around a convolution's product: border noise, patches and pooling."""
+
+from lstmcore.backends.cpu.generators import draw
+from lstmcore.backends.cpu.moves import clear, move
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
+from lstmcore.backends.cpu.target import LANES
+from lstmcore.backends.cpu.vectors import (
+    floats,
+    formula,
+    load,
+    load_int16,
+    splat,
+    store,
+    store_int16,
+)
+from lstmcore.jit import helper
+
+_compete = formula(2)(
+    lambda best, winner, value, place: (value.at_least(best), place.where(value > best, winner))
+)
+_if_winner = formula()(lambda value, winner, place: value.where(abs(winner - place) < 0.5, 0))
+
+
+@helper
+def _inside(count: int, size: int, half: int) -> int:
+    """Count the window elements inside an axis of `size`, over its first `count` positions."""
+    found = count
+    for distance in range(1, half + 1):
+        found += max(count - distance, 0) + min(count, max(size - distance, 0))
+    return found
+
+
+def noise(operands: Operands, told: Told, lines: Lines) -> None:
+    """Draw, in Tesseract's order, a value for each window element outside each line."""
+    target, how = operands[0], told[0]
+    for index in range(target.lines):
+        line = lines[index]
+        width = length(line, how.divisor)
+        high, wide = (
+            _inside(how.planes, how.planes, how.height // 2),
+            _inside(width, width, how.width // 2),
+        )
+        count = how.depth * (how.planes * width * how.height * how.width - high * wide)
+        stride = target.lines * target.stride
+        draw(row(target, 0, index), stride, count, line.noise, line.minstd, how.exact)
+
+
+def patches(operands: Operands, told: Told, lines: Lines) -> None:
+    """Put each position's window into its row, with the drawn noise outside the line."""
+    image, draws, target = operands[0], operands[1], operands[2]
+    height, width, depth, count = told[0].height, told[0].width, image.columns, image.lines
+    for plane in range(target.planes):
+        for dx in range(width):
+            shift = (target.first + dx - width // 2) * count
+            start, stop = max(0, -shift), min(rows(target), rows(image) - shift)
+            for dy in range(height):
+                y = plane + dy - height // 2
+                part = row(target, plane, 0) + 4 * depth * (dx * height + dy)
+                if start > 0 or stop < rows(target) or not 0 <= y < image.planes:
+                    _copy_rows(0, 0, part, target.stride, rows(target), depth)
+                if 0 <= y < image.planes:
+                    source, first = row(image, y, start + shift), part + start * target.stride
+                    _copy_rows(source, image.stride, first, target.stride, stop - start, depth)
+    for line in range(count):
+        size = length(lines[line], image.divisor)
+        _fill_border(target, draws, line, size, height, width)
+
+
+@helper
+def _copy_rows(source: int, step: int, target: int, stride: int, count: int, depth: int) -> None:
+    """Copy `count` short rows, or clear them if there is no source."""
+    if depth == 1:
+        for index in range(count):
+            floats(target + index * stride)[0] = floats(source + index * step)[0] if source else 0
+        return
+    for index in range(count):
+        if source:
+            move(source + index * step, target + index * stride, depth, 0)
+        else:
+            clear(target + index * stride, depth)
+
+
+@helper
+def _fill_border(
+    target: Operand, draws: Operand, line: int, size: int, high: int, wide: int
+) -> None:
+    half_x, half_y, depth = wide // 2, high // 2, target.columns // (high * wide)
+    first, stop = target.first, min(target.first + target.steps, size)
+    across = _inside(size, size, half_x)
+    for y in range(target.planes):
+        edge = y < half_y or y >= target.planes - half_y
+        if not edge and half_x <= first and stop <= size - half_x:
+            continue
+        above = _inside(y, target.planes, half_y)
+        here = _inside(y + 1, target.planes, half_y) - above
+        for x in range(first, stop):
+            if not edge and half_x <= x < size - half_x:
+                continue
+            inner = above * across + here * _inside(x, size, half_x)
+            drawn = depth * ((y * size + x) * high * wide - inner)
+            patch = floats(row(target, y, (x - first) * target.lines + line))
+            for dx in range(wide):
+                for dy in range(high):
+                    if 0 <= x + dx - half_x < size and 0 <= y + dy - half_y < target.planes:
+                        continue
+                    for channel in range(depth):
+                        value = floats(row(draws, 0, drawn * target.lines + line))[0]
+                        patch[(dx * high + dy) * depth + channel] = value
+                        drawn += 1
+
+
+def patches_back(operands: Operands, told: Told, lines: Lines) -> None:
+    """Add each window element's derivative to the position that it was taken from."""
+    errors, image = operands[0], operands[1]
+    height, width, depth, count = told[0].height, told[0].width, image.columns, image.lines
+    for line in range(count):
+        size = length(lines[line], image.divisor)
+        for plane in range(errors.planes):
+            for step in range(min(errors.steps, size - errors.first)):
+                patch = row(errors, plane, step * count + line)
+                for dx in range(width):
+                    for dy in range(height):
+                        y, x = plane + dy - height // 2, errors.first + step + dx - width // 2
+                        if 0 <= x < size and 0 <= y < image.planes:
+                            part = patch + 4 * depth * (dx * height + dy)
+                            move(part, row(image, y, x * count + line), depth, 1)
+
+
+def pool(operands: Operands, told: Told, lines: Lines) -> None:
+    """Keep the largest value of each tile, and the first place that has it."""
+    image, result, winners = operands[0], operands[1], operands[2]
+    height, width, count, depth = told[0].height, told[0].width, image.lines, image.columns
+    for plane in range(result.planes):
+        for step in range(result.steps):
+            for line in range(count):
+                corner = row(image, plane * height, step * width * count + line)
+                for column in range(0, depth, LANES):
+                    best, winner, place = load(corner, column), splat(0.0), splat(0.0)
+                    for dx in range(width):
+                        for dy in range(height):
+                            source = corner + dx * count * image.stride + dy * image.plane_stride
+                            best, winner = _compete(best, winner, load(source, column), place)
+                            place = place + splat(1.0)
+                    store(row(result, plane, step * count + line), column, depth, best)
+                    store_int16(row(winners, plane, step * count + line), column, depth, winner)
+
+
+def pool_back(operands: Operands, told: Told, lines: Lines) -> None:
+    """Give each tile's derivative to its winner, and zero to the other places."""
+    errors, winners, image = operands[0], operands[1], operands[2]
+    height, width, count, depth = told[0].height, told[0].width, image.lines, image.columns
+    for plane in range(errors.planes):
+        for step in range(errors.steps):
+            for line in range(count):
+                corner = row(image, plane * height, step * width * count + line)
+                for column in range(0, depth, LANES):
+                    error = load(row(errors, plane, step * count + line), column)
+                    winner = load_int16(row(winners, plane, step * count + line), column)
+                    place = splat(0.0)
+                    for dx in range(width):
+                        for dy in range(height):
+                            target = corner + dx * count * image.stride + dy * image.plane_stride
+                            store(target, column, depth, _if_winner(error, winner, place))
+                            place = place + splat(1.0)

@@ -1,0 +1,97 @@
+"""The LSTM that ends in the output softmax and is fed its own last prediction.
+
+It runs left to right on one plane, so padding comes after every real step and needs no mask.
+"""
+
+from lstmcore.backends.cpu import activations, functions
+from lstmcore.backends.cpu.cells import advance, open_gates, retreat
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, scales
+from lstmcore.backends.cpu.products import multiply
+from lstmcore.backends.cpu.target import LANES
+from lstmcore.backends.cpu.vectors import floats, formula, load, store
+from lstmcore.jit import helper
+
+_requantised = formula()(activations.requantised)
+
+
+@helper
+def _step(operand: Operand, step: int) -> tuple[int, int]:
+    return row(operand, 0, step * operand.lines), operand.stride
+
+
+@helper
+def _feed_back(
+    probabilities: int, classes: int, target: int, size: int, binary: int, exact: int
+) -> None:
+    if binary:
+        winner = 0
+        for code in range(classes):
+            if floats(probabilities)[code] > floats(probabilities)[winner]:
+                winner = code
+        for bit in range(size):
+            floats(target)[bit] = (winner >> bit & 1) * (functions.INT8_MAX if exact else 1.0)
+    else:
+        for code in range(0, size, LANES):
+            store(target, code, size, _requantised(load(probabilities, code), exact))
+
+
+def recur_softmax(operands: Operands, told: Told, lines: Lines) -> None:
+    sums, gates, cells, h, feedback = (
+        operands[0],
+        operands[1],
+        operands[2],
+        operands[3],
+        operands[4],
+    )
+    result, from_feedback, from_h, head = operands[5], operands[6], operands[7], operands[8]
+    size, count, classes, exact = h.columns, h.lines, result.columns, told[0].exact
+    for step in range(h.steps):
+        source, opened = _step(sums, step), _step(gates, step)
+        if step:
+            multiply(_step(feedback, step - 1), count, from_feedback, source, opened, step)
+            multiply(_step(h, step - 1), count, from_h, opened, opened, step)
+            source = opened
+        for line in range(count):
+            index = step * count + line
+            gate, before = row(gates, 0, index), row(cells, 0, index - count) if step else 0
+            open_gates(source[0] + line * source[1], gate, size, 4 * size, scales(from_h) * exact)
+            advance(gate, before, row(cells, 0, index), row(h, 0, index), size, exact)
+        multiply(_step(h, step), count, head, (bias(head), 0), _step(result, step), step)
+        for index in range(step * count, (step + 1) * count):
+            scores = row(result, 0, index)
+            if exact:
+                activations.rescale(scores, scores, scales(head), classes)
+            activations.softmax_row(scores, scores, classes)
+            _feed_back(
+                scores, classes, row(feedback, 0, index), feedback.columns, told[0].binary, exact
+            )
+
+
+def recur_softmax_back(operands: Operands, told: Told, lines: Lines) -> None:
+    """Run back, adding to the scores' derivative what returns through the feedback."""
+    gates, cells, y, errors, d_scores = (
+        operands[0],
+        operands[1],
+        operands[2],
+        operands[3],
+        operands[4],
+    )
+    dh, d_feedback, carry = operands[5], operands[6], operands[7]
+    from_feedback, from_h, head = operands[8], operands[9], operands[10]
+    size, count = dh.columns, dh.lines
+    for step in range(dh.steps - 1, -1, -1):
+        later, change = step < dh.steps - 1, _step(dh, step)
+        if later and not told[0].binary:  # The winner's bits have no derivative.
+            nothing, fed = (bias(from_feedback), 0), _step(d_feedback, step)
+            multiply(_step(errors, step + 1), count, from_feedback, nothing, fed, step)
+            for index in range(step * count, (step + 1) * count):
+                back, scores = row(d_feedback, 0, index), row(d_scores, 0, index)
+                activations.softmax_row_back(row(y, 0, index), back, scores, y.columns, 1)
+        multiply(_step(d_scores, step), count, head, (bias(head), 0), change, step)
+        if later:
+            multiply(_step(errors, step + 1), count, from_h, change, change, step)
+        for line in range(count):
+            index, dc = step * count + line, row(carry, 0, line)
+            before = row(cells, 0, index - count) if dh.first + step else 0
+            gate, cell, error = row(gates, 0, index), row(cells, 0, index), row(errors, 0, index)
+            retreat(gate, cell, before, row(dh, 0, index), dc if later else 0, dc, error, size)

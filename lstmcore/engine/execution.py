@@ -1,0 +1,166 @@
+"""Running a compiled plan on one micro-batch: the one path of training and recognition."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+import numpy as np
+
+from lstmcore.backends.cpu.loss import scratch_bytes
+from lstmcore.backends.cpu.operands import Line
+from lstmcore.backends.cpu.packing import PackedWeights, aligned_bytes
+from lstmcore.backends.cpu.program import Program
+from lstmcore.config.optimization import OptimizeOptions
+from lstmcore.engine.noise import Noise, padded
+from lstmcore.engine.workers import Workers
+from lstmcore.network.network import MAX_HEIGHT, Network
+from lstmcore.plan.commands import MIN_UNITS, Plan
+from lstmcore.plan.compiler import compile_plan
+from lstmcore.plan.lowering import Request
+
+LINES_PER_TASK = 4  # the rows of the product kernel's register block
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A line as a plan takes it: (height, width, depth) pixels. Only training uses the rest."""
+
+    pixels: np.ndarray
+    noise: Noise
+    labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    seed: int = 0
+
+
+class Executor:
+    """The plans of one request, one per input height, and the weights that they share."""
+
+    def __init__(self, request: Request, options: OptimizeOptions, workers: Workers | None) -> None:
+        self.request, self.options, self.workers = request, options, workers
+        plan = compile_plan(request, options)
+        blocks = {block: None for command in plan.commands for block in command.weights}
+        self.weights = PackedWeights(request.network, blocks)
+        self._programs = {request.height: Program(plan, self.weights)}
+        self._threads = threading.local()
+
+    def start(self, samples: Sequence[Sample], gradient: np.ndarray | None = None) -> "Run":
+        """Run lines of one height forward. The results last until this thread's next start."""
+        height = len(samples[0].pixels)
+        if height not in self._programs:
+            plan = compile_plan(replace(self.request, height=height), self.options)
+            self._programs[height] = Program(plan, self.weights)
+        return Run(self, self._programs[height], samples, gradient)
+
+    def memory(self, size: int) -> np.ndarray:
+        """Return this thread's arena, grown to at least `size` bytes."""
+        if len(getattr(self._threads, "arena", ())) < size:
+            self._threads.arena = None  # Free the old one first.
+            self._threads.arena = aligned_bytes(size + size // 8)
+        return self._threads.arena
+
+
+class Run:
+    """One micro-batch between its forward and its backward pass."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        program: Program,
+        samples: Sequence[Sample],
+        gradient: np.ndarray | None,
+    ) -> None:
+        network, plan = executor.request.network, program.plan
+        self._program, self._workers = program, executor.workers
+        states = np.array([sample.noise.first_state() for sample in samples], np.uint64)
+        images = [
+            _prepared(sample, states[index:], executor.request)
+            for index, sample in enumerate(samples)
+        ]
+        self.frames = [network.frames(image.shape[1], len(image)) for image in images]
+        units = max(MIN_UNITS, *(-(-image.shape[1] // network.x_reduction) for image in images))
+        size = plan.arena.at(units) * len(samples)
+        labels = [np.ascontiguousarray(sample.labels, np.int32) for sample in samples]
+        scratch = 0 if gradient is None else scratch_bytes(units, max(map(len, labels)))
+        self._arena = executor.memory(size + scratch)
+        base = self._arena.ctypes.data
+        lines = [
+            Line(
+                width=image.shape[1],
+                noise=states[index:].ctypes.data,
+                minstd=sample.noise.generator == "minstd",
+                seed=sample.seed & 0xFFFFFFFF,
+                labels=labels[index].ctypes.data,
+                label_count=len(labels[index]),
+                scratch=base + size,
+            )
+            for index, (sample, image) in enumerate(zip(samples, images, strict=True))
+        ]
+        slot = 0 if gradient is None else gradient.ctypes.data
+        self._bound = program.bind(units, len(samples), base, slot)
+        self._run = program.runner(self._bound, np.array(lines, np.int64), units)
+        operations = [command.operation for command in plan.commands]
+        accept, self._handover = operations.index("accept"), operations.index("handover")
+        self._run(range(accept))
+        target = self._array(accept, 0)
+        for index, image in enumerate(images):
+            target[:, : image.shape[1], index] = image
+            target[:, image.shape[1] :, index] = 0
+        self._advance(range(accept, self._handover))
+
+    def result(self, number: int, line: int) -> np.ndarray:
+        """View a line's probabilities (0), scores (1) or errors (2), without its padding."""
+        return self._array(self._handover, number)[0, : self.frames[line], line]
+
+    def backward(self) -> None:
+        """Add the gradient of these lines to the slot given at the start."""
+        self._advance(range(self._handover, len(self._program.plan.commands)))
+
+    def _advance(self, positions: range) -> None:
+        if self._workers is None or self._workers.cores == 1:
+            self._run(positions)
+            return
+        for branches in _stages(self._program.plan, positions):
+            self._workers.map(self._run, branches)
+
+    def _array(self, position: int, number: int) -> np.ndarray:
+        view = self._program.operand(self._bound, position, number)
+        return np.ndarray(
+            (view.planes, view.steps, view.lines, view.columns),
+            np.float32,
+            self._arena,
+            view.address - self._arena.ctypes.data,
+            (view.plane_stride, view.lines * view.stride, view.stride, 4),
+        )
+
+
+def nominal_height(network: Network) -> int:
+    """Return the input height, or one that any network of variable height can take."""
+    return network.input.height or MAX_HEIGHT
+
+
+def by_height(samples: Mapping[int, Sample]) -> list[list[int]]:
+    """Group the keys of the samples that can share a micro-batch."""
+    groups = defaultdict(list)
+    for key, sample in samples.items():
+        groups[len(sample.pixels)].append(key)
+    return list(groups.values())
+
+
+def _prepared(sample: Sample, state: np.ndarray, request: Request) -> np.ndarray:
+    """Bring a line to the network's fixed width, if it has one, and to 8 bits, if it wants them."""
+    pixels = sample.pixels
+    if request.int8:
+        scaled = pixels * np.float32(128)
+        pixels = np.clip(np.trunc(scaled + np.copysign(np.float32(0.5), scaled)), -127, 127)
+    width = request.network.input.width
+    return padded(pixels, width, sample.noise, state, request.int8) if width else pixels
+
+
+def _stages(plan: Plan, positions: range) -> list[list[range]]:
+    """Cut commands into stages, each a list of ranges that may run side by side."""
+    stages = []
+    for _, fork in groupby(positions, lambda position: plan.commands[position].fork):
+        branches = (list(run) for _, run in groupby(fork, lambda at: plan.commands[at].branch))
+        stages.append([range(run[0], run[-1] + 1) for run in branches])
+    return stages

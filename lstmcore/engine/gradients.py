@@ -1,0 +1,179 @@
+"""The gradient of a minibatch, on all cores.
+
+Threads take whole micro-batches. Each micro-batch has its own gradient slot and the slots are
+summed in order, so the result does not depend on the number of cores.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lstmcore.backends.cpu.packing import aligned_floats
+from lstmcore.config.optimization import DEFAULT, OptimizeOptions
+from lstmcore.engine.execution import (
+    LINES_PER_TASK,
+    Executor,
+    Run,
+    Sample,
+    by_height,
+    nominal_height,
+)
+from lstmcore.engine.noise import Noise
+from lstmcore.engine.workers import Workers
+from lstmcore.network.network import Network
+from lstmcore.plan.lowering import Request
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+HIGH_CONFIDENCE = 15 / 16
+
+
+@dataclass(frozen=True)
+class Example:
+    """A line to learn from: (height, width, depth) pixels, and its codes without blanks.
+
+    `seed` picks its border noise and its dropout. With `skip_if_perfect`, a line that has no error
+    of 0.5 or more gives no gradient.
+    """
+
+    pixels: np.ndarray
+    labels: np.ndarray
+    seed: int
+    skip_if_perfect: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the network did on a line. A line that is not `feasible` has too few frames.
+
+    `rms` is the root mean square of the errors, and `delta` the number of errors of 0.5 or more
+    per frame. `probabilities` and `errors` (probability - target) are (frames, classes), and last
+    only as long as the call that they are given to.
+    """
+
+    feasible: bool
+    loss: float
+    rms: float
+    delta: float
+    suspicious: bool
+    skipped: bool
+    probabilities: np.ndarray
+    errors: np.ndarray
+
+
+class Gradients:
+    """Computes losses and their gradient for one network. `frozen` names matrices."""
+
+    def __init__(
+        self,
+        network: Network,
+        blank: int,
+        workers: Workers,
+        options: OptimizeOptions = DEFAULT,
+        frozen: frozenset[str] = frozenset(),
+        dropout: float = 0.0,
+        lines_per_task: int = LINES_PER_TASK,
+    ) -> None:
+        self.network, self.workers, self.lines_per_task = network, workers, lines_per_task
+        request = Request(network, nominal_height(network), blank, frozenset(frozen), dropout)
+        self._executor = Executor(request, options, workers)
+        self._slots: list[np.ndarray] = []
+
+    def compute(
+        self,
+        weights: np.ndarray,
+        items: Sequence[Item],
+        prepare: Callable[[Item], Example],
+        observe: Callable[[Item, Outcome], Result],
+        backward: bool = True,
+    ) -> tuple[np.ndarray, list[Result]]:
+        """Return the gradient summed over the items, and what `observe` makes of each.
+
+        Pass the items sorted by width. `prepare` and `observe` run in the workers. The next call
+        reuses the gradient's memory.
+        """
+        packed = self._executor.weights
+        blocks = [block for block in packed.blocks if backward or not block.transposed]
+        self.workers.map(lambda block: packed.pack(block, weights), blocks[::-1])
+        starts = range(0, max(len(items), 1), self.lines_per_task)
+        while len(self._slots) < len(starts):
+            self._slots.append(aligned_floats(self.network.size))
+        results: list[Any] = [None] * len(items)
+
+        def work(start: int) -> None:
+            indexes = range(start, min(start + self.lines_per_task, len(items)))
+            examples = {index: prepare(items[index]) for index in indexes}
+
+            def report(index: int, outcome: Outcome) -> None:
+                results[index] = observe(items[index], outcome)
+
+            self._learn(examples, self._slots[start // self.lines_per_task], report, backward)
+
+        self.workers.map(work, starts[::-1])  # The widest first, so that threads end together.
+        if backward:
+            self._sum_slots(len(starts))
+        return self._slots[0], results
+
+    def _learn(
+        self,
+        examples: dict[int, Example],
+        slot: np.ndarray,
+        report: Callable[[int, Outcome], None],
+        backward: bool,
+    ) -> None:
+        if backward:
+            slot.fill(0)
+        samples = {}
+        for index, example in examples.items():
+            frames = self.network.frames(example.pixels.shape[1], len(example.pixels))
+            if frames >= max(self.network.frames_needed(example.labels), 1):
+                samples[index] = Sample(
+                    example.pixels, Noise(example.seed), example.labels, example.seed
+                )
+            else:
+                nothing = np.empty((0, self.network.classes), np.float32)
+                report(index, Outcome(False, 0.0, 0.0, 0.0, False, True, nothing, nothing))
+        for group in by_height(samples):
+            run = self._executor.start([samples[index] for index in group], slot)
+            outcomes = [_outcome(run, line, examples[index]) for line, index in enumerate(group)]
+            for index, outcome in zip(group, outcomes, strict=True):
+                report(index, outcome)
+                if outcome.skipped:
+                    outcome.errors.fill(0)
+            if backward and not all(outcome.skipped for outcome in outcomes):
+                run.backward()
+
+    def _sum_slots(self, count: int) -> None:
+        def add(span: slice) -> None:
+            for slot in self._slots[1:count]:
+                self._slots[0][span] += slot[span]
+
+        size = -(-self.network.size // self.workers.cores)
+        self.workers.map(add, [slice(at, at + size) for at in range(0, self.network.size, size)])
+
+
+def _outcome(run: Run, line: int, example: Example) -> Outcome:
+    probabilities, errors = run.result(0, line), run.result(2, line)
+    loss, squares, large, largest = run.result(1, line)[0].tolist()
+    return Outcome(
+        feasible=True,
+        loss=loss,
+        rms=math.sqrt(squares / errors.size),
+        delta=large / len(errors),
+        suspicious=largest > HIGH_CONFIDENCE and _is_suspicious(errors),
+        skipped=example.skip_if_perfect and large == 0,
+        probabilities=probabilities,
+        errors=errors,
+    )
+
+
+def _is_suspicious(errors: np.ndarray) -> bool:
+    """Tell whether the network is sure of a class that the truth has at no adjacent frame."""
+    for frame, code in zip(*np.nonzero(errors > HIGH_CONFIDENCE), strict=True):
+        if errors[max(frame - 1, 0) : frame + 2, code].min() > -HIGH_CONFIDENCE / 2:
+            return True
+    return False
