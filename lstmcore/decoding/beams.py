@@ -1,6 +1,6 @@
 """The hypotheses of one frame, kept in one narrow beam per kind."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,7 @@ NODE = np.dtype(
     ],
     align=True,
 )
+Node = Any  # a record of that type
 
 # A node must score above the threshold to get in. Once the beam is full, that is its worst score.
 _HEAD = np.dtype([("width", "i4"), ("size", "i4"), ("worst", "i4"), ("threshold", "f4")])
@@ -81,7 +82,7 @@ def entry_beam(beams: Beams, constraint: int) -> int:
 
 
 @helper
-def offer(beams: Beams, beam: int, node: np.record) -> None:
+def offer(beams: Beams, beam: int, node: Node) -> None:
     """Keep a copy of `node` if it is among the best, and the best of the paths that equal it."""
     head, nodes = beams.heads[beam], beams.nodes[beam]
     if not node.score > head.threshold:

@@ -47,7 +47,7 @@ def build_lexicon(dictionaries: Dictionaries, codec: Codec) -> Lexicon:
     roots = np.full((len(graphs), len(entries)), _REJECTED)
     for index, graph in enumerate(graphs):
         if graph is not None:
-            edges[index] = np.require(graph.edges, np.uint64, "CA").view(np.int64)
+            edges[index] = np.require(graph.edges, np.uint64, ["C", "A"]).view(np.int64)
             bits[index] = graph.id_bits
             _fill_root(edges[index], graph.id_bits, roots[index])
         edges[index].flags.writeable = False

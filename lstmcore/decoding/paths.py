@@ -22,6 +22,7 @@ from lstmcore.decoding.beams import (
     NO_SOURCE,
     UNKNOWN_WORD,
     Beams,
+    Node,
     beam_of,
     drain,
     entry_beam,
@@ -168,8 +169,8 @@ def _step(
     lexicon: Lexicon | None,
     positions: Positions | None,
     beams: Beams,
-    parent: np.record,
-    node: np.record,
+    parent: Node,
+    node: Node,
     certainty: float32,
 ) -> None:
     """Offer `node`, a copy of `parent` with a new code, in each role that this code can have."""
@@ -179,6 +180,7 @@ def _step(
         return
     weighted = certainty if node.in_lexicon else certainty * rules.ratio
     _score(node, parent, weighted)
+    likely = node.certainty >= _MIN_CERTAINTY
 
     character, continues = NO_CHARACTER, True
     if not node.repeat:
@@ -187,13 +189,13 @@ def _step(
             node.labels = parent.labels * _HASH_FACTOR + uint64(node.code)
             character, node.prefix = branch(rules.branches, rules.classes, parent.prefix, node.code)
             node.pending += 1
-            continues = node.prefix != NO_PREFIX and weighted >= _MIN_CERTAINTY
+            continues = node.prefix != NO_PREFIX and likely
         elif node.pending == 0:
             node.source = NO_SOURCE if node.in_lexicon else UNKNOWN_WORD
         else:
             continues = rules.merge_repeats
     elif not blank:
-        continues = weighted >= _MIN_CERTAINTY
+        continues = likely
     if continues:
         offer(beams, beam_of(beams, node.in_lexicon, node.constraint, node.pending), node)
     if character == NO_CHARACTER or certainty < _MIN_CERTAINTY:
@@ -212,13 +214,13 @@ def _step(
 
 
 @helper
-def _score(node: np.record, parent: np.record, certainty: float32) -> None:
+def _score(node: Node, parent: Node, certainty: float32) -> None:
     node.certainty, node.score = certainty, parent.score + certainty
 
 
 @helper
 def _after_unknown(
-    lexicon: Lexicon, beams: Beams, parent: np.record, node: np.record, certainty: float32
+    lexicon: Lexicon, beams: Beams, parent: Node, node: Node, certainty: float32
 ) -> None:
     """A dictionary word may follow a space, or any character of a script without spaces."""
     if node.character == SPACE and certainty > _MIN_LEXICON_CERTAINTY:
@@ -232,7 +234,7 @@ def _after_unknown(
 
 @helper
 def _after_known(
-    lexicon: Lexicon, positions: Positions, beams: Beams, parent: np.record, node: np.record
+    lexicon: Lexicon, positions: Positions, beams: Beams, parent: Node, node: Node
 ) -> None:
     """Continue a dictionary word. Where it ends, a word of either kind may follow."""
     inside = beam_of(beams, parent.in_lexicon, node.constraint, node.pending)
@@ -258,7 +260,7 @@ def _after_known(
 
 
 @helper
-def _spell(lexicon: Lexicon, positions: Positions, parent: np.record, node: np.record) -> bool:
+def _spell(lexicon: Lexicon, positions: Positions, parent: Node, node: Node) -> bool:
     """Add the node's character to the word, if a dictionary has it."""
     pool, used = positions.pool, positions.used[0]
     if used + 3 * parent.positions > len(pool):
@@ -275,7 +277,7 @@ def _spell(lexicon: Lexicon, positions: Positions, parent: np.record, node: np.r
 
 
 @helper
-def _enter(lexicon: Lexicon, beams: Beams, node: np.record) -> None:
+def _enter(lexicon: Lexicon, beams: Beams, node: Node) -> None:
     node.in_lexicon = node.enters_lexicon = node.before_word = True
     node.first_position, node.positions = 0, len(lexicon.starts)
     node.latest_source = node.source

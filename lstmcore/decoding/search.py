@@ -78,7 +78,7 @@ class Decoder:
         """Read one line's probabilities, (frames, classes)."""
         if probabilities.ndim != 2 or probabilities.shape[1] != self._rules.classes:
             raise ValueError(f"need (frames, {self._rules.classes}), not {probabilities.shape}")
-        probabilities = np.require(probabilities, np.float32, "CW")
+        probabilities = np.require(probabilities, np.float32, ["C", "W"])
         room = _POSITIONS_PER_FRAME * (len(probabilities) + 1)
         while (path := self._search(probabilities, room)) is None:
             room *= 4

@@ -1,0 +1,215 @@
+"""The Python interface: load a model, recognise images, evaluate. `lstmcore` exports all of it."""
+
+import os
+import re
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from lstmcore.decoding.reading import Reading
+from lstmcore.engine.line_outputs import LineImage, TooWide, all_read
+from lstmcore.engine.recognition import Recognizer, invert_threshold_of
+from lstmcore.engine.workers import Workers
+from lstmcore.errors import LstmcoreError
+from lstmcore.evaluation.dictionary import Grid, grid_search
+from lstmcore.images.decode import flatten, read_image, to_array
+from lstmcore.model.model import Model
+from lstmcore.tessformat import installed
+from lstmcore.tessformat.loading import load_model
+
+if TYPE_CHECKING:
+    from lstmcore.evaluation.assessment import Evaluation
+
+__all__ = ["Grid", "LstmcoreError", "Reader", "evaluate", "load_model", "recognize"]
+
+File = str | os.PathLike[str]
+Picture = File | np.ndarray | Image.Image
+Result = TypeVar("Result")
+
+
+def recognize(
+    model: Model | File, images: Picture | Iterable[Picture], **options: Any
+) -> list[Reading]:
+    """Read line images, and return one Reading for each. The options are those of `Reader`."""
+    with Reader(model, **options) as reader:
+        return reader.read(images)
+
+
+def evaluate(
+    model: Model | File,
+    ground_truth: File | Iterable[File],
+    *,
+    report: File | None = None,
+    bag_rates: bool = False,
+    grid: Grid | None = None,
+    **options: Any,
+) -> "Evaluation":
+    """Score a model; see `Reader.evaluate`. The other options are those of `Reader`."""
+    with Reader(model, **options) as reader:
+        return reader.evaluate(ground_truth, report=report, bag_rates=bag_rates, grid=grid)
+
+
+class Reader:
+    """A model that is ready to read, with its threads. Use it in a `with` block.
+
+    `model` is a Model, a path or an installed language; a checkpoint of lstmtraining also needs
+    its `starter`. `invert` retries unsure lines as negatives. `vertical` turns tall images to the
+    left (default: for `_vert` models). `tesseract_version`, such as "5.3.0", names the Tesseract
+    to agree with (default: the installed one, else the newest).
+    """
+
+    def __init__(
+        self,
+        model: Model | File,
+        *,
+        starter: File | None = None,
+        dictionaries: bool = True,
+        invert: bool = True,
+        vertical: bool | None = None,
+        tesseract_version: str | None = None,
+        cores: int | None = None,
+    ) -> None:
+        version = _parse_version(tesseract_version) if tesseract_version else installed.version()
+        self._path = Path("model.traineddata")
+        if not isinstance(model, Model):
+            self._path = installed.find_model(os.fspath(model))
+            model = load_model(self._path, os.fspath(starter) if starter else None)
+        self.model = model
+        self._generator = installed.noise_generator(version)
+        self._workers = Workers(cores)
+        self._recognizer = Recognizer(
+            model,
+            self._workers,
+            dictionaries=dictionaries,
+            generator=self._generator,
+            invert=invert,
+            invert_threshold=invert_threshold_of(version),
+            vertical=vertical,
+        )
+
+    def __enter__(self) -> Self:
+        self._workers.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._workers.__exit__()
+
+    def read(self, images: Picture | Iterable[Picture]) -> list[Reading]:
+        """Return one Reading per image. An unreadable image raises LstmcoreError."""
+        return all_read(self.stream(images))
+
+    def stream(self, images: Picture | Iterable[Picture]) -> Iterator[Reading | LstmcoreError]:
+        """Yield readings in order and in bounded memory; an unreadable image yields its error."""
+        return _stream(self._recognizer.stream_readings, images)
+
+    def stream_texts(self, images: Picture | Iterable[Picture]) -> Iterator[str | LstmcoreError]:
+        """Like `stream`, without the work for words and confidences."""
+        return _stream(self._recognizer.stream_texts, images)
+
+    def evaluate(
+        self,
+        ground_truth: File | Iterable[File],
+        *,
+        report: File | None = None,
+        bag_rates: bool = False,
+        grid: Grid | None = None,
+    ) -> "Evaluation":
+        """Score the model on ground truth of any kind that training takes.
+
+        `report` is an HTML file to write. `bag_rates` adds lstmeval's BCER and BWER, and `grid` a
+        search over dictionary ratio and certainty offset; each reads the lines once more.
+        """
+        # Recognition alone should not wait for these imports.
+        from lstmcore.corpus.sources import AS_GIVEN, read_lines
+        from lstmcore.evaluation import assessment, bags, scores
+
+        if grid and not self.model.dictionaries:
+            raise LstmcoreError(
+                "The model has no dictionaries, so ratio and offset change nothing. "
+                "Leave out the grid search, or train with a word list."
+            )
+        paths = [ground_truth] if isinstance(ground_truth, str | os.PathLike) else ground_truth
+        data = AS_GIVEN.model_copy(update={"vertical": self._recognizer.vertical})
+        found = read_lines(map(Path, paths), data, self._workers.cores)
+        with tempfile.TemporaryFile() as spool:
+            results, images, faults = assessment.read_ground_truth(self._recognizer, found, spool)
+            names, truths, texts = zip(*results, strict=True)
+            bcer = bwer = None
+            if bag_rates:
+                each = bags.score_as_lstmeval(
+                    self.model, self._workers, images, truths, self._generator
+                )
+                bcer, bwer = bags.mean_rates(each) or (None, None)
+            search = grid_search(self._recognizer, images, truths, grid) if grid else None
+            if report:
+                from lstmcore.evaluation.standalone import write_model_report
+
+                write_model_report(
+                    Path(report), self._path, names, truths, texts, lambda at: images[at](), faults
+                )
+        rejected = tuple(fault for fault in faults if fault.rejected)
+        return assessment.Evaluation(
+            scores.score(truths, texts), tuple(results), rejected, bcer, bwer, search
+        )
+
+
+def _parse_version(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,3}\.\d{1,3}\.\d{1,3}", text):
+        raise LstmcoreError(f"{text!r} is not a version of Tesseract. Write it like 5.3.0.")
+    return tuple(map(int, text.split(".")))
+
+
+def _stream(
+    read: Callable[[Iterable[LineImage]], Iterator[Result | LstmcoreError]],
+    images: Picture | Iterable[Picture],
+) -> Iterator[Result | LstmcoreError]:
+    """Hand pictures of any kind to `read`, and name them in its errors."""
+    pictures = (
+        [images] if isinstance(images, str | os.PathLike | np.ndarray | Image.Image) else images
+    )
+    names: deque[str] = deque()
+
+    def sources() -> Iterator[LineImage]:
+        for number, picture in enumerate(pictures, 1):
+            if isinstance(picture, str | os.PathLike):
+                names.append(os.fspath(picture))
+                yield partial(read_image, Path(picture))
+            else:
+                names.append(f"image {number}")
+                yield _in_memory(picture, names[-1])
+
+    for result in read(sources()):
+        name = names.popleft()
+        yield LstmcoreError(f"{name}: {result}") if isinstance(result, TooWide) else result
+
+
+def _in_memory(picture: object, name: str) -> LineImage:
+    """Take the pixels now, because the caller may close or reuse its image after this step."""
+    try:
+        image = Image.fromarray(_squeezed(picture)) if isinstance(picture, np.ndarray) else picture
+        if not isinstance(image, Image.Image):
+            raise TypeError(f"it is of type {type(picture).__name__}")
+        if 0 in image.size:
+            raise ValueError("it has no pixels")
+        return to_array(flatten(image))
+    except (OSError, TypeError, ValueError) as error:
+        return partial(_refuse, name, str(error))
+
+
+def _squeezed(array: np.ndarray) -> np.ndarray:
+    if array.ndim not in (2, 3):
+        raise ValueError(f"its shape is {array.shape}")
+    return array[..., 0] if array.shape[2:] == (1,) else array
+
+
+def _refuse(name: str, cause: str) -> np.ndarray:
+    raise LstmcoreError(
+        f"{name}: cannot be read ({cause}). Give a path, a PIL image, or a uint8 array of "
+        "shape (height, width) or (height, width, 3)."
+    )

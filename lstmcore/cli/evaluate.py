@@ -1,0 +1,86 @@
+"""`lstmcore evaluate`: a model's error rates on ground truth."""
+
+import json
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lstmcore.cli.reading import reader_options
+
+if TYPE_CHECKING:
+    from lstmcore.evaluation.assessment import Evaluation
+
+log = logging.getLogger(__name__)
+
+
+@click.command("evaluate")
+@click.argument("model")
+@click.argument("ground_truth", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with lstmeval's BCER and BWER.")
+@click.option(
+    "--report",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="Write an HTML report with the confusions and the worst lines.",
+)
+@click.option(
+    "--grid-search", is_flag=True, help="Try dictionary ratios and certainty offsets, and none."
+)
+@click.option("--ratio", "ratios", type=float, multiple=True, help="A ratio for that search.")
+@click.option("--offset", "offsets", type=float, multiple=True, help="An offset for that search.")
+@reader_options
+def command(
+    model: str,
+    ground_truth: tuple[Path, ...],
+    as_json: bool,
+    report: Path | None,
+    grid_search: bool,
+    ratios: tuple[float, ...],
+    offsets: tuple[float, ...],
+    **options: Any,
+) -> None:
+    """Print a model's character and word error rates, and name the lines that are left out.
+
+    MODEL is a .traineddata, a checkpoint, or a language of the installed Tesseract. GROUND_TRUTH
+    is any folder or file that `train` takes.
+    """
+    from lstmcore.api import Grid, evaluate
+    from lstmcore.corpus.faults import listing
+
+    grid = None
+    if grid_search or ratios or offsets:
+        grid = Grid(ratios or Grid.ratios, offsets or Grid.offsets)
+    found = evaluate(model, ground_truth, report=report, bag_rates=as_json, grid=grid, **options)
+    for line in listing(found.rejected):
+        log.warning("%s", line)
+    if as_json:
+        click.echo(json.dumps(found.document(), indent=2))
+    else:
+        click.echo("\n".join(_summary(found)))
+    if report:
+        log.info("The report is in %s", report)
+
+
+def _summary(found: "Evaluation") -> Iterator[str]:
+    scores = found.scores
+    for rate, unit in (("cer", "character"), ("wer", "word")):
+        low, high = scores[f"{rate}_interval"]
+        yield (
+            f"{rate.upper()} {scores[rate]:.3f}% (95% interval {low:.2f} to {high:.2f}; "
+            f"{scores[f'{unit}_errors']:,} edits in {scores[f'{unit}s']:,} {unit}s)"
+        )
+    yield (
+        f"Lines: {found.lines:,} scored, {scores['perfect_lines']:,} of them without an error; "
+        f"{len(found.rejected):,} rejected"
+    )
+    if grid := found.grid:
+        yield from ("", "CER in percent with the dictionaries:", *grid.table(), "")
+        yield (
+            f"Best: {grid.best.errors.cer:.2f}% at ratio {grid.best.ratio:g} and offset "
+            f"{grid.best.offset:g}. Stock Tesseract always uses {grid.stock.ratio:g} and "
+            f"{grid.stock.offset:g}."
+        )
+        yield grid.verdict()
