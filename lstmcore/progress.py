@@ -105,6 +105,11 @@ class Progress:
         return ", ".join(parts)
 
 
+def log_detail(line: str) -> None:
+    """Write a line of statistics to logs and pipes, but not to a terminal that shows the bar."""
+    log.info("%s", line)
+
+
 def duration(seconds: float) -> str:
     """Write a time span as 4:05 or 1:04:05."""
     minutes, seconds = divmod(round(seconds), 60)

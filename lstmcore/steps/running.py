@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from typing import Any
 
 from lstmcore.progress import Console, log_to
 from lstmcore.steps.identity import code_digest, digest, file_digest
+
+log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_CHECKS = 0.2
 WRITTEN_BY_STEPS = ("output", "decisions", "metrics", "checkpoints", "cores")
@@ -35,6 +38,7 @@ def start_logs(step: str, files: Sequence[Path], label: str | None) -> list[logg
             handlers.append(logging.FileHandler(file, encoding="utf-8", errors="replace"))
             handlers[-1].setFormatter(layout)
     log_to(Console(prefix, status_line=not label), *handlers)
+    sys.excepthook = lambda *fault: log.error("This is a fault in lstmcore.", exc_info=fault)
     return handlers
 
 

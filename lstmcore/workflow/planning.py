@@ -22,6 +22,7 @@ READS = {
     "merge": ("merge", "train.epochs"),
     "train": ("train", "optimization"),
     "train_worker": ("distribute",),
+    "maintain": ("export.keep_start_if_better",),
     "export": ("export.dictionaries", "export.keep_start_if_better"),
     "evaluate": ("export",),
 }
