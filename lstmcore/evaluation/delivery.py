@@ -11,7 +11,7 @@ from lstmcore.config.settings import Settings
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
-from lstmcore.evaluation.dictionary import grid_search
+from lstmcore.evaluation.dictionary import Grid, grid_search
 from lstmcore.evaluation.documents import write_document
 from lstmcore.evaluation.lines import Lines
 from lstmcore.metrics import ErrorCounts, count_errors
@@ -99,7 +99,7 @@ class _Judge:
         if not model.dictionaries:
             counts = map(count_errors, self.lines.truths, recognizer.texts(self.lines.images))
             return _Candidate(model, without=sum(counts, ErrorCounts()).cer)
-        search = grid_search(recognizer, self.lines.images, self.lines.truths, (), ())
+        search = grid_search(recognizer, self.lines.images, self.lines.truths, Grid((), ()))
         with_them, without = search.stock.errors.cer, search.without.cer
         drop = choice == "drop" or (choice == "auto" and with_them > without)
         return _Candidate(bare if drop else model, with_them, without)
@@ -110,7 +110,9 @@ def _choose_weights(start: Path, best: Path, judge: _Judge, decisions: Decisions
     compare = notes["fine_tuning"] and judge.settings.keep_start_if_better
     model, adapted = load_stored(best), load_stored(start)
     trained = judge.candidate(model, needs_rate=compare)
-    if notes["fine_tuning"] and np.array_equal(model.weights, adapted.weights):
+    reads_already = notes["fine_tuning"] and not notes["fresh_layers"]
+    if reads_already and np.array_equal(model.weights, adapted.weights):
+        # The choice among the checkpoints has already fallen on the start weights.
         decisions.weights, decisions.start_cer = "start", trained.cer
         decisions.notes.append(_start_delivered(""))
         return trained

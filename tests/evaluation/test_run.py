@@ -1,0 +1,63 @@
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lstmcore.evaluation.scores import score
+from lstmcore.evaluation.store import read_evaluation
+from lstmcore.evaluation.summary import closing_lines
+from tests.evaluation.conftest import SWAPPED
+from tests.samples import pairs
+
+
+def test_metrics_hold_the_promised_keys(run):
+    metrics = run.metrics
+    lines = metrics["lines"]
+    assert metrics["lines_trained"] == 12 * lines["train"]
+    assert metrics["training_seconds"] > 0
+    assert (lines["train"] + lines["validation"], lines["test"], lines["rejected"]) == (300, 40, 1)
+    assert metrics["validation"]["cer"] == metrics["validation"]["models"]["float"]["cer"] < 15
+    assert list(metrics["test"]["models"]) == ["float", "int8"]
+    assert metrics["merging"]["minibatches"] >= metrics["max_change"]["minibatches"] > 0
+    assert metrics["data_hash"] == run.corpus.content_id
+    assert metrics["settings"]["train"]["epochs"] == 12
+
+
+@pytest.mark.parametrize("kind", [0, 1], ids=["float", "int8"])
+def test_the_reported_rates_are_those_of_stock_tesseract(run, tesseract, kind):
+    images, truths = pairs(run.folder / "test")
+    expected = score(truths, tesseract(run.models[kind], images))
+    assert expected["cer"] > 0
+    assert list(run.metrics["test"]["models"].values())[kind] == expected
+
+
+def test_the_printed_command_reads_a_line(run, tesseract, tmp_path):
+    image = pairs(run.folder / "lines")[0][-1]
+    shutil.copy(image, tmp_path / "line.png")
+    command = closing_lines(run.folder / "metrics.json")[-1].removeprefix("Use it: ")
+    done = subprocess.run(shlex.split(command), cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split() == tesseract(run.models[0], [image])
+
+
+def test_swapped_transcriptions_are_the_most_suspect(run):
+    _, findings = read_evaluation(run.folder / "evaluation.h5")
+    partners = {
+        Path(line["name"]).name: Path(line["resembles"] or "").name for line in findings["suspects"]
+    }
+    swaps = zip(SWAPPED, reversed(SWAPPED), strict=True)
+    assert len(partners) <= 13
+    assert partners.keys() >= set(SWAPPED)
+    assert sum(partners[name] == other for name, other in swaps) >= 5
+
+
+def test_a_fine_tune_shows_three_models_side_by_side(run, tmp_path):
+    steps = run.fork(tmp_path, start_model=str(run.models[1]), network__spec=None, train__epochs=1)
+    steps.train()
+    steps.export()
+    models = steps.evaluate()["test"]["models"]
+    assert list(models) == ["start", "float", "int8"]
+    assert models["start"] == run.metrics["test"]["models"]["int8"]
+    verdict = closing_lines(tmp_path / "metrics.json")[0]
+    assert all(label in verdict for label in ("start model", "float model", "8-bit model"))
