@@ -56,13 +56,13 @@ def maintain(
         validator = Validator(Lines(corpus, model), engine, limit)
         rescore = len(validator) > settings.train.validation_lines
         choices = list(_trained_choices(state, validator, rescore))
-        chosen = min(choices, key=lambda choice: rank(choice.score))
-        if defaults_for(notes) is FINE_TUNING:
+        chosen = trained = min(choices, key=lambda choice: rank(choice.score))
+        if defaults_for(notes) is FINE_TUNING and settings.export.keep_start_if_better:
             weights = load_stored(start).weights
             choices.append(Choice("start", validator.score(weights), weights))
             # On a tie the trained weights stay: they have at least seen the new characters.
-            chosen = min(chosen, choices[-1], key=lambda choice: choice.score.cer)
-    _tell(chosen, state, len(validator))
+            chosen = min(trained, choices[-1], key=lambda choice: choice.score.cer)
+    _tell(chosen, trained, state, len(validator))
     notes["history"]["selection"] = chosen.summary() | {
         "chosen": chosen.name,
         "lines": len(validator),
@@ -91,13 +91,15 @@ def _trained_choices(state: TrainerState, validator: Validator, rescore: bool) -
             yield Choice(f"mean of the best {count}", validator.score(mean), mean)
 
 
-def _tell(chosen: Choice, state: TrainerState, lines: int) -> None:
+def _tell(chosen: Choice, trained: Choice, state: TrainerState, lines: int) -> None:
     for line in state.max_change.log_lines():
         log.info("%s", line)
     score = f"a CER of {chosen.score.cer:.3f}% on {lines:,} validation lines"
     if chosen.name == "start":
         log.warning(
-            "Training only made the model worse. Keeping the start weights, with %s.", score
+            "Training only made the model worse (CER %.3f%%). Keeping the start weights, with %s.",
+            trained.score.cer,
+            score,
         )
     else:
         log.info("Chose %s, with %s.", chosen.name, score)
