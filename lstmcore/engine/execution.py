@@ -15,12 +15,9 @@ from lstmcore.backends.cpu.program import Program
 from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.engine.noise import Noise, padded
 from lstmcore.engine.workers import Workers
-from lstmcore.network.network import MAX_HEIGHT, Network
 from lstmcore.plan.commands import MIN_UNITS, Plan
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.lowering import Request
-
-LINES_PER_TASK = 4  # the rows of the product kernel's register block
 
 
 @dataclass(frozen=True)
@@ -132,11 +129,6 @@ class Run:
             view.address - self._arena.ctypes.data,
             (view.plane_stride, view.lines * view.stride, view.stride, 4),
         )
-
-
-def nominal_height(network: Network) -> int:
-    """Return the input height, or one that any network of variable height can take."""
-    return network.input.height or MAX_HEIGHT
 
 
 def by_height(samples: Mapping[int, Sample]) -> list[list[int]]:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from lstmcore.config.optimization import LOOPED, OptimizeOptions
-from lstmcore.engine.execution import LINES_PER_TASK, Executor, Sample, by_height, nominal_height
+from lstmcore.engine.execution import Executor, Sample, by_height
 from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
 from lstmcore.network.weights import Quantised
+from lstmcore.plan.commands import LINES_PER_TASK
 from lstmcore.plan.lowering import Request
 
 __all__ = ["LINES_PER_TASK", "Forward", "Noise"]
@@ -27,7 +28,7 @@ class Forward:
         workers: Workers | None = None,
     ) -> None:
         self.network = network
-        request = Request(network, nominal_height(network), int8=quantised is not None)
+        request = Request(network, network.tallest_input, int8=quantised is not None)
         self._executor = Executor(request, options, workers)
         values, scales = (quantised.values, quantised.scales) if quantised else (weights, None)
         for block in self._executor.weights.blocks:

@@ -13,17 +13,11 @@ import numpy as np
 
 from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
-from lstmcore.engine.execution import (
-    LINES_PER_TASK,
-    Executor,
-    Run,
-    Sample,
-    by_height,
-    nominal_height,
-)
+from lstmcore.engine.execution import Executor, Run, Sample, by_height
 from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
+from lstmcore.plan.commands import LINES_PER_TASK
 from lstmcore.plan.lowering import Request
 
 Item = TypeVar("Item")
@@ -79,7 +73,7 @@ class Gradients:
         lines_per_task: int = LINES_PER_TASK,
     ) -> None:
         self.network, self.workers, self.lines_per_task = network, workers, lines_per_task
-        request = Request(network, nominal_height(network), blank, frozenset(frozen), dropout)
+        request = Request(network, network.tallest_input, blank, frozenset(frozen), dropout)
         self._executor = Executor(request, options, workers)
         self._slots: list[np.ndarray] = []
 

@@ -10,8 +10,7 @@ from numpy import float32
 
 from lstmcore.images.contrast import black_and_white, stretch
 from lstmcore.images.scaling import scale, size_after
-
-MAX_VARIABLE_HEIGHT = 48
+from lstmcore.network.network import MAX_VARIABLE_HEIGHT
 
 
 class InputShape(Protocol):

@@ -258,7 +258,10 @@ class Parallel(Layer):
 
     def output(self, shape: Shape) -> Shape:
         shapes = [branch.output(shape) for branch in self.branches]
-        if len({(each.height, each.width) for each in shapes}) > 1:
+        # Sizes that vary must agree too: try a very large image in their place.
+        large = Shape(shape.height or 2**62, shape.width or 2**62, shape.depth)
+        tried = (branch.output(large) for branch in self.branches) if large != shape else shapes
+        if len({(each.height, each.width) for each in tried}) > 1:
             raise ShapeError("the branches of a parallel layer must shrink the image alike")
         return replace(shapes[0], depth=sum(each.depth for each in shapes))
 

@@ -27,6 +27,7 @@ MAX_WEIGHTS = 100_000_000
 MAX_TILE = 32_767
 MAX_LAYERS = 1_000
 MAX_HEIGHT = 1_024
+MAX_VARIABLE_HEIGHT = 48  # Tesseract scales taller lines down to this.
 MAX_REDUCTION = 8_192
 
 
@@ -97,8 +98,8 @@ class Network:
             raise ShapeError(f"it has {self.size:,} weights, and the limit is {MAX_WEIGHTS:,}")
         if self.x_reduction > MAX_REDUCTION:
             raise ShapeError(f"it may shrink the width by at most {MAX_REDUCTION:,} times")
-        # Branches must also agree on sizes that are known only when a line arrives.
-        self.frames(self.x_reduction * 2, self.input.height or MAX_HEIGHT)
+        if not self.frames(self.x_reduction * 2, self.tallest_input):
+            raise ShapeError(f"it pools more than the {self.tallest_input} rows of its input")
 
     def walk(self) -> Iterator[Node]:
         """Visit every layer in the order of the spec, containers before their children."""
@@ -131,6 +132,10 @@ class Network:
                 return None
             layer = layer.layers[-1]
         return layer
+
+    @property
+    def tallest_input(self) -> int:
+        return self.input.height or MAX_VARIABLE_HEIGHT
 
     @property
     def classes(self) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+LINES_PER_TASK = 4  # a micro-batch: the rows of the product kernel's register block
 MIN_UNITS = 2  # Below this, a sequence's first and last steps would coincide.
 TYPICAL_UNITS = 256
 CACHE_LINE = 64

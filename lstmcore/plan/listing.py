@@ -3,9 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import ACTIVATION_CODES, Block, Command, Plan, View
+from lstmcore.plan.compiler import stages
+from lstmcore.plan.lowering import Request
+from lstmcore.plan.memory import lay_out
 from lstmcore.plan.tiling import TILE
+
+_COLUMNS = {
+    "commands": "commands",
+    "additions": "additions",
+    "gathered_rows": "gathered",
+    "update_products": "updates",
+    "backward_rows": "back rows",
+    "bytes_copied": "copied MB",
+    "bytes_zeroed": "zeroed MB",
+    "peak_live_bytes": "live MB",
+    "arena_bytes": "arena MB",
+}
 
 
 @dataclass(frozen=True)
@@ -69,8 +85,35 @@ def measure(plan: Plan, units: int, lines: int) -> Figures:
     )
 
 
+def savings(
+    request: Request, options: OptimizeOptions, units: int, lines: int
+) -> list[tuple[str, Figures]]:
+    """Measure the naive plan and the plan after each pass.
+
+    Until the last pass has laid out the arena, it counts as if no memory were reused.
+    """
+    *earlier, last = stages(request, options)
+    plans = [*((name, lay_out(plan, reuse=False)) for name, plan in earlier), last]
+    return [(name, measure(plan, units, lines)) for name, plan in plans]
+
+
+def tabulate(measured: list[tuple[str, Figures]]) -> Iterator[str]:
+    """Yield a table of `savings` that shows a figure only where a pass has changed it."""
+    yield f"{'':18}" + "".join(f"{title:>11}" for title in _COLUMNS.values())
+    before = None
+    for name, figures in [*measured, ("final", measured[-1][1])]:
+        cells = []
+        for field in _COLUMNS:
+            value = getattr(figures, field)
+            changed = before is None or name == "final" or value != getattr(before, field)
+            text = f"{value / 1e6:.2f}" if "bytes" in field else f"{value:,}"
+            cells.append(f"{text if changed else '.':>11}")
+        yield f"{name:18}" + "".join(cells)
+        before = figures
+
+
 def describe(plan: Plan, network: Network) -> Iterator[str]:
-    """Yield a line per command. T is the number of frames; views are [y, x, depth]."""
+    """Yield a line per command."""
     loop = None
     for position, command in enumerate(plan.commands):
         if command.loop not in (None, loop):

@@ -21,7 +21,7 @@ each_spec = pytest.mark.parametrize("spec", SPECS.values(), ids=SPECS)
     "options", [DEFAULT, OptimizeOptions(optimize=False)], ids=["fast", "naive"]
 )
 def test_loss_and_gradient_equal_the_reference(spec, widths, options):
-    network, weights, examples = case(spec, widths)
+    network, weights, examples = case(spec, widths, seed=2)
     found = computed(network, weights, examples, options)
     assert_agree(network, found, expected(network, weights, examples))
 
