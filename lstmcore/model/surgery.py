@@ -1,8 +1,8 @@
 """Changing a trained model's alphabet or upper layers while keeping what it has learnt."""
 
 import math
-import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +15,9 @@ from lstmcore.network.weights import initial_weights
 from lstmcore.text.codec import Codec
 from lstmcore.text.wordgraph import Dictionaries
 
-# A new character starts as a look-alike with under 1% of its probability: enough to be learnt
-# quickly, and too little for the search to take it.
-LOOK_ALIKE_MARGIN = 5.0
+# A new output starts with under 2% of the probability of a trained one. It is then learnt
+# quickly, and yet no search takes it: Tesseract's dictionary steps need 3%.
+STAND_IN_MARGIN = 4.0
 
 
 def with_codec(model: Model, codec: Codec) -> Model:
@@ -31,9 +31,26 @@ def with_codec(model: Model, codec: Codec) -> Model:
             _copy_feedback_gates(old, old.of(model.weights), new.of(weights), sources)
         else:
             new.of(weights)[:] = old.of(model.weights)
-    look_alikes = _look_alikes(model.codec, codec, sources)
-    _fill_output(old_output.of(model.weights), new_output.of(weights), sources, look_alikes)
-    return _rebuilt(model, network, weights, codec)
+    trained = old_output.of(model.weights)[:, list(sources.values())]
+    new_output.of(weights)[:, list(sources)] = trained
+    stand_ins = dict.fromkeys(new_codes(model.codec, codec), codec.blank)
+    return with_stand_ins(_rebuilt(model, network, weights, codec), stand_ins)
+
+
+def new_codes(old: Codec, new: Codec) -> list[int]:
+    """List the codes for which `with_codec` finds no trained output."""
+    return sorted(set(range(new.classes)) - _code_sources(old, new).keys())
+
+
+def with_stand_ins(model: Model, stand_ins: Mapping[int, int]) -> Model:
+    """Make each new output a fainter copy of a trained one, so that it never wins a frame."""
+    weights = model.weights.copy()
+    output = model.network.matrices[-1].of(weights)
+    copies = Counter(stand_ins.values())
+    for code, source in stand_ins.items():
+        output[:, code] = output[:, source]
+        output[-1, code] -= STAND_IN_MARGIN + math.log(copies[source])
+    return replace(model, weights=weights)
 
 
 def with_new_top(model: Model, index: int, spec: str, codec: Codec, seed: int) -> Model:
@@ -73,38 +90,6 @@ def _code_sources(old: Codec, new: Codec) -> dict[int, int]:
                 if source != old.blank:
                     sources.setdefault(code, source)
     return sources
-
-
-def _look_alikes(old: Codec, new: Codec, sources: dict[int, int]) -> dict[int, int]:
-    """Map the codes of new characters to old ones: ſ to s, é to e, a sign to its cluster."""
-    known = {
-        symbol: old.recoder.codes[id_][0]
-        for symbol, id_ in old.alphabet.ids.items()
-        if len(old.recoder.codes[id_]) == 1
-    }
-    found: dict[int, int] = {}
-    for symbol, id_ in new.alphabet.ids.items():
-        code, *more = new.recoder.codes[id_]
-        if not more and code not in sources:
-            base = unicodedata.normalize("NFKD", symbol).strip()[:1]
-            normed = new.alphabet.entries[id_].normed
-            for other in (symbol + "\u200c", base, normed, base.swapcase()):
-                if other in known:
-                    found.setdefault(code, known[other])
-    return found
-
-
-def _fill_output(
-    old: np.ndarray, new: np.ndarray, sources: dict[int, int], look_alikes: dict[int, int]
-) -> None:
-    """Carry trained outputs over, and give new ones weights that can never win a frame."""
-    new[:] = old.mean(axis=1, keepdims=True)
-    new[-1] -= math.log(1 + new.shape[1] - len(sources))
-    new[:, list(sources)] = old[:, list(sources.values())]
-    copies = Counter(look_alikes.values())
-    for code, source in look_alikes.items():
-        new[:, code] = old[:, source]
-        new[-1, code] -= LOOK_ALIKE_MARGIN + math.log(copies[source])
 
 
 def _copy_feedback_gates(

@@ -45,6 +45,13 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     start = load_model(start_path, finetune.starter) if start_path else None
     model = first_model(texts, settings, start)
 
+    same_layers = finetune.append_index is None
+    new_codes = surgery.new_codes(start.codec, model.codec) if start and same_layers else []
+    if new_codes:
+        from lstmcore.training.stand_ins import find_stand_ins  # Only this needs Numba.
+
+        model = surgery.with_stand_ins(model, find_stand_ins(model, new_codes, corpus))
+
     lacking = model.codec.missing(texts)
     added = start.codec.missing(texts) - lacking if start else Counter[str]()
     frozen = _frozen_matrices(model.network, finetune.freeze, bool(added))
@@ -57,7 +64,8 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     notes = {
         "fine_tuning": start is not None,
         "start_model": str(start_path) if start_path else None,
-        "fresh_layers": finetune.append_index is not None,
+        "fresh_layers": not same_layers,
+        "new_codes": new_codes,
         "new_characters": dict(added.most_common()),
         "frozen": frozen,
         "warnings": warnings,

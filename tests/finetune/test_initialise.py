@@ -16,7 +16,7 @@ from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.codec import Codec
 from lstmcore.training.initialise import initialise
 from tests.tessformat.samples import blotchy_line, random_model
-from tests.text.painting import painted_model, through_tesseract
+from tests.text.painting import paint, painted_model, through_tesseract
 from tests.text.test_wordgraph import texts_of
 
 
@@ -24,13 +24,16 @@ from tests.text.test_wordgraph import texts_of
 def first(tmp_path):
     """Run the step on training texts, one validation text and one test text."""
 
-    def run(*texts, validation="", test="Ω", start=None, spec=None, seed=0, **finetune):
+    def run(*texts, validation="", test="Ω", start=None, spec=None, seed=0, image=None, **finetune):
         if start is not None and not isinstance(start, str):
             write_traineddata(tmp_path / "given.traineddata", start)
             start = str(tmp_path / "given.traineddata")
         count = len(texts)
         corpus = SimpleNamespace(
-            texts=[*texts, validation, test], train=np.arange(count), validation=np.array([count])
+            image=lambda line: np.asarray(blotchy_line()) if image is None else image,
+            texts=[*texts, validation, test],
+            train=np.arange(count),
+            validation=np.array([count]),
         )
         settings = Settings(start_model=start, network={"spec": spec}, finetune=finetune, seed=seed)
         initialise(corpus, settings, tmp_path / "start.h5", "key")
@@ -71,10 +74,16 @@ def test_new_characters_leave_a_stock_models_reading_alone(
     assert tesseract(grown, images) == tesseract(path, images)
 
 
-def test_a_new_character_starts_just_below_its_look_alike(first):
-    model, _ = first("ſ", start=random_model(text="as"))
-    difference = (output_of(model, "s") - output_of(model, "ſ")).ravel()
-    assert difference == pytest.approx([0] * (len(difference) - 1) + [5])
+def test_a_new_character_starts_just_below_what_is_read_in_its_place(first):
+    start = painted_model(Codec.from_texts(["Wafer u"]))
+    image = paint(start.codec.encode("Waffer u"), start.codec.blank)
+    model, notes = first("Waſſer uͤ", start=start, image=image)
+    assert notes["new_codes"] == model.codec.encode("ſͤ").tolist()
+    output = model.network.matrices[-1].of(model.weights)
+    for code, source in zip(
+        notes["new_codes"], [*model.codec.encode("f"), model.codec.blank], strict=True
+    ):
+        assert (output[:, source] - output[:, code]).tolist() == [0] * (len(output) - 1) + [4]
 
 
 @pytest.mark.parametrize("top", ["O1c1", "LS4", "LE4"])
