@@ -1,6 +1,7 @@
 """The geometry of the learning curves. The report's template draws it as SVG."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -76,15 +77,15 @@ def _chart(title: str, series: Sequence[Series], events: list[Document]) -> Char
     positive = [value for _, value in points if value > 0]
     if not positive:
         return None
-    high = math.ceil(math.log10(max(positive)))
-    low = min(high - 1, max(high - MOST_DECADES, math.floor(math.log10(min(positive)))))
+    levels = _levels(min(positive), max(positive))
+    low, high = levels[0], levels[-1]
     end = max(1, *(lines for lines, _ in points), *(event["lines"] for event in events))
 
     def x(lines: float) -> float:
         return round(LEFT + (WIDTH - LEFT - RIGHT) * lines / end, 1)
 
     def y(value: float) -> float:
-        share = (high - math.log10(max(value, 10.0**low))) / (high - low)
+        share = math.log(high / max(value, low)) / math.log(high / low)
         return round(TOP + (HEIGHT - TOP - BOTTOM) * share, 1)
 
     return Chart(
@@ -95,9 +96,19 @@ def _chart(title: str, series: Sequence[Series], events: list[Document]) -> Char
             if line.points
         ],
         [Tick(x(lines), f"{lines:,}") for lines in range(0, int(end) + 1, _round_step(end))],
-        [Tick(y(10.0**power), f"{10.0**power:g}") for power in range(low, high + 1)],
+        [Tick(y(level), f"{level:g}") for level in levels],
         [(x(event["lines"]), event) for event in events],
     )
+
+
+def _levels(least: float, most: float) -> list[float]:
+    """Choose at least two round values that enclose the data, or its highest decades."""
+    least = max(least, most / 10**MOST_DECADES)
+    steps = (1, 2, 5) if most < 100 * least else (1,)
+    powers = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
+    ladder = [step * 10.0**power for power in powers for step in steps]
+    top = bisect_left(ladder, most)
+    return ladder[min(bisect_right(ladder, least), top) - 1 : top + 1]
 
 
 def _drawable(points: list[Point]) -> list[Point]:

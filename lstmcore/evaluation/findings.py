@@ -4,19 +4,17 @@ import base64
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from itertools import compress
 
 import numpy as np
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
+from lstmcore.corpus.faults import Fault
 from lstmcore.evaluation.differences import confusions, missed_characters
 from lstmcore.evaluation.documents import Document
 from lstmcore.evaluation.lines import Lines
-from lstmcore.evaluation.suspects import rank
-
-if TYPE_CHECKING:
-    from lstmcore.corpus.faults import Fault
+from lstmcore.evaluation.suspects import UNRELATED, disagreement, rank
 
 MOST_CONFUSIONS = 40
 MOST_CHARACTERS = 300
@@ -29,15 +27,21 @@ def error_findings(
     lines: Lines,
     texts: Sequence[str],
     worst: int,
-    before: Sequence[str] | None = None,
+    before: Sequence[str] = (),
     training_texts: Iterable[str] = (),
 ) -> Document:
     """Analyse the readings of some lines. `before` holds the start model's, if there is one."""
     edits = list(map(Levenshtein.distance, lines.truths, texts))
     order = sorted(range(len(lines)), key=lambda position: -edits[position])
+    # Where most of a line differs, which letter stands against which is chance.
+    related = [disagreement(*pair) < UNRELATED for pair in zip(lines.truths, texts, strict=True)]
+    truths, after, earlier = (
+        list(compress(column, related)) for column in (lines.truths, texts, before)
+    )
     return {
-        "confusions": _confusions(lines.truths, texts, before),
-        "characters": _characters(lines.truths, texts, before, training_texts),
+        "confusions": _confusions(truths, after, earlier),
+        "characters": _characters(truths, after, earlier, training_texts),
+        "unrelated_lines": related.count(False),
         "worst_lines": [
             _shown_line(lines, texts, position) for position in order[:worst] if edits[position]
         ],
@@ -56,7 +60,7 @@ def suspect_findings(lines: Lines, texts: Sequence[str], count: int) -> list[Doc
     ]
 
 
-def fault_findings(faults: Sequence["Fault"]) -> Document:
+def fault_findings(faults: Sequence[Fault]) -> Document:
     """List the first rejected and the first doubtful lines, and count them all."""
     found = {}
     for title, rejected in (("rejected", True), ("doubtful", False)):
@@ -67,7 +71,7 @@ def fault_findings(faults: Sequence["Fault"]) -> Document:
 
 
 def _confusions(
-    truths: Sequence[str], texts: Sequence[str], before: Sequence[str] | None
+    truths: Sequence[str], texts: Sequence[str], before: Sequence[str]
 ) -> list[Document]:
     earlier = confusions(truths, before) if before else None
     return [
@@ -84,7 +88,7 @@ def _confusions(
 def _characters(
     truths: Sequence[str],
     texts: Sequence[str],
-    before: Sequence[str] | None,
+    before: Sequence[str],
     training_texts: Iterable[str],
 ) -> list[Document]:
     """List the characters that either model misses, those with most misses now first."""

@@ -21,7 +21,7 @@ from lstmcore.evaluation.provenance import versions
 from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.store import write_evaluation
 from lstmcore.evaluation.summary import HELD_OUT, usage_command
-from lstmcore.evaluation.suspects import shortlist
+from lstmcore.evaluation.suspects import UNRELATED, shortlist
 from lstmcore.model.model import Model
 from lstmcore.model.store import read_notes, read_original
 from lstmcore.progress import Progress
@@ -80,16 +80,12 @@ def evaluate_run(
         "versions": versions(),
         "id": key,
     }
-    if "validation" in metrics and metrics["validation"]["cer"] > ILLITERATE_CER:
-        metrics["notes"].append(
-            "The model has not learnt to read. Train for more epochs or on more lines, "
-            "or give a start model."
-        )
     findings = _findings(corpus, parts, readings, settings)
     if "validation" in parts:
         hardest += parts["validation"]
         hardest_texts += readings["validation"]["float"]
     findings["suspects"] = suspect_findings(hardest, hardest_texts, suspects)
+    metrics["notes"] += _advice(metrics, findings["suspects"])
     columns = {
         part: {"name": lines.names, "truth": lines.truths, **readings[part]}
         for part, lines in parts.items()
@@ -146,6 +142,20 @@ def _corrections(history: Document) -> list[str]:
         f"Training went wrong {counted(count, 'time')}, and went back to an earlier state at a "
         "lower rate. If you set train.learning_rate, lower it."
     ]
+
+
+def _advice(metrics: Document, suspects: list[Document]) -> list[str]:
+    if "validation" in metrics and metrics["validation"]["cer"] > ILLITERATE_CER:
+        return [
+            "The model has not learnt to read. Train for more epochs or on more lines, "
+            "or give a start model."
+        ]
+    if unrelated := sum(line["disagreement"] >= 100 * UNRELATED for line in suspects):
+        return [
+            f"The model reads {counted(unrelated, 'line')} as quite another text than was "
+            "transcribed. See the probably wrong transcriptions in the report."
+        ]
+    return []
 
 
 def _findings(

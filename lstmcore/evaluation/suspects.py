@@ -14,6 +14,8 @@ from rapidfuzz.distance import Levenshtein
 
 # Added to a line's length, so that one slip in a page number does not outrank a wrong sentence.
 LENGTH_PRIOR = 5
+# From this disagreement on, a reading is of another text rather than a faulty one.
+UNRELATED = 0.5
 CANDIDATES_PER_SUSPECT = 3
 MOST_UNSEEN_LINES = 500
 # A reading this similar to another line's transcription suggests that the two were mixed up.
@@ -44,7 +46,7 @@ def shortlist(
 
 def rank(truths: Sequence[str], texts: Sequence[str], count: int) -> list[Suspect]:
     """Return at most `count` lines whose reading differs, the most disputed first."""
-    shares = [_disagreement(truth, text) for truth, text in zip(truths, texts, strict=True)]
+    shares = [disagreement(truth, text) for truth, text in zip(truths, texts, strict=True)]
     order = sorted(range(len(shares)), key=lambda position: -shares[position])
     return [
         Suspect(position, shares[position], _resembles(position, texts[position], truths))
@@ -53,7 +55,8 @@ def rank(truths: Sequence[str], texts: Sequence[str], count: int) -> list[Suspec
     ]
 
 
-def _disagreement(truth: str, text: str) -> float:
+def disagreement(truth: str, text: str) -> float:
+    """Return the share of a line on which its transcription and its reading differ."""
     return Levenshtein.distance(truth, text) / (max(len(truth), len(text)) + LENGTH_PRIOR)
 
 

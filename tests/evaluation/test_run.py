@@ -49,6 +49,7 @@ def test_swapped_transcriptions_are_the_most_suspect(run):
     swaps = zip(SWAPPED, reversed(SWAPPED), strict=True)
     assert len(partners) <= 13
     assert partners.keys() >= set(SWAPPED)
+    assert "probably wrong transcriptions" in run.metrics["notes"][-1]
     assert sum(partners[name] == other for name, other in swaps) >= 5
 
 
