@@ -1,7 +1,10 @@
 """`lstmcore recognize`: one line of text per image."""
 
+import gc
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,10 +52,13 @@ def command(
         names += [name for name in read_text(listing, MAX_LIST_BYTES).splitlines() if name.strip()]
     if not names:
         raise click.UsageError("Name at least one image.")
-    from lstmcore.api import Reader
+    with _without_collection():
+        from lstmcore.api import Reader
+
+        reader = Reader(model, **options)
 
     failures = 0
-    with Reader(model, **options) as reader, Progress("Recognising", len(names)) as progress:
+    with reader, Progress("Recognising", len(names)) as progress:
         results = reader.stream(names) if confidences or as_json else reader.stream_texts(names)
         for name, result in zip(names, results, strict=True):
             if isinstance(result, LstmcoreError):
@@ -67,6 +73,17 @@ def command(
         raise LstmcoreError(f"{failures:,} of {len(names):,} images could not be read.")
     if failures:
         raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Spare the garbage collector the many lasting objects of Numba, now and at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _text_line(result: "Reading | str | LstmcoreError") -> str:

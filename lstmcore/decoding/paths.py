@@ -49,6 +49,7 @@ class Rules(NamedTuple):
     pooling: bool  # may a step count the blank's probability along with its own?
     ratio: float32
     offset: float
+    memory: np.uint64  # masks the hash that keeps paths with different labels apart
     margin: float  # paths this far behind the best free one, before the ratio, are dropped
 
 
@@ -74,33 +75,33 @@ def best_path(
 
     `lattice` begins with `roots` nodes, and has room for every frame's beams and one more node.
     """
-    node = lattice[len(lattice) - 1]
+    spare = len(lattice) - 1
+    node, blank = lattice[spare], rules.blank
     first, end = 0, roots
     for frame in range(len(probabilities)):
         row = probabilities[frame]
         top, second = _top_two(row)
         floor = _best_free_score(lattice[first:end]) - rules.margin * rules.ratio
-        for rank in range(2 + ((top != rules.blank) & (second != rules.blank))):
-            code = top if rank == 0 else second if rank == 1 else rules.blank
+        next_floor = floor + _certainty(rules, row[top]) * rules.ratio
+        for rank in range(2 + ((top != blank) & (second != blank))):
+            code = top if rank == 0 else second if rank == 1 else blank
             rival = second if rank == 0 else top
-            with_blank = row[code] + row[rules.blank]
-            alone, pooled = _certainty(rules, row[code]), _certainty(rules, with_blank)
-            for index in range(first, end):
-                parent = lattice[index]
-                if parent.score < floor:
-                    continue
-                repeat = rules.merge_repeats & (code == parent.code)
-                for pooling in range(1 + (rules.pooling & (code != rules.blank))):
-                    if not _allowed(rules, parent.constraint, repeat, pooling):
+            for pooling in range(1 + (rules.pooling & (code != blank))):
+                probability = row[code] + row[blank] if pooling else row[code]
+                usual = _certainty(rules, probability)
+                for index in range(first, end):
+                    parent, certainty = lattice[index], usual
+                    repeat = rules.merge_repeats & (code == parent.code)
+                    if parent.score < floor or not _allowed(rules, parent, repeat, pooling):
                         continue
-                    lattice[len(lattice) - 1] = parent
+                    # A change between the two best codes may fall on either side of a frame.
+                    if pooling and parent.constraint == FREE and parent.code == rival != blank:
+                        certainty = _certainty(rules, probability + row[rival])
+                    if code != blank and parent.score + certainty * rules.ratio < next_floor:
+                        continue
+                    lattice[spare] = parent
                     node.parent, node.code, node.repeat = index, code, repeat
-                    node.constraint, certainty = FREE, alone
-                    if pooling:
-                        node.constraint, certainty = MUST_CHANGE if repeat else MUST_REPEAT, pooled
-                        # A change between the two best codes may fall on either side of a frame.
-                        if (parent.code == rival != rules.blank) & (parent.constraint == FREE):
-                            certainty = _certainty(rules, with_blank + row[rival])
+                    node.constraint = (MUST_CHANGE if repeat else MUST_REPEAT) if pooling else FREE
                     _step(rules, lexicon, positions, beams, parent, node, certainty)
         if lexicon is not None:
             _admit_entries(beams, frame > 0)
@@ -135,10 +136,10 @@ def _certainty(rules: Rules, probability: float32) -> float32:
 
 
 @helper
-def _allowed(rules: Rules, constraint: int, repeat: bool, pooling: int) -> bool:
+def _allowed(rules: Rules, parent: Node, repeat: bool, pooling: int) -> bool:
     if repeat:
-        return constraint == FREE if pooling else constraint != MUST_CHANGE
-    return constraint != MUST_REPEAT or not rules.merge_repeats
+        return parent.constraint == FREE if pooling else parent.constraint != MUST_CHANGE
+    return parent.constraint != MUST_REPEAT or not rules.merge_repeats
 
 
 @helper
@@ -186,7 +187,7 @@ def _step(
     if not node.repeat:
         node.character = NO_CHARACTER
         if not blank:
-            node.labels = parent.labels * _HASH_FACTOR + uint64(node.code)
+            node.labels = (parent.labels * _HASH_FACTOR + uint64(node.code)) & rules.memory
             character, node.prefix = branch(rules.branches, rules.classes, parent.prefix, node.code)
             node.pending += 1
             continues = node.prefix != NO_PREFIX and likely

@@ -68,4 +68,5 @@ def _certainties(decoded: Decoded) -> list[float]:
     firsts = np.where((decoded.ids == SPACE) & ~after_unknown, starts, np.roll(ends, 1))
     firsts[0] = 0
     worst = np.where(after_unknown, steps[ends - 1], np.minimum.reduceat(steps, firsts))
+    worst[-1] = steps[ends[-1] :].min(initial=worst[-1])
     return worst.tolist()

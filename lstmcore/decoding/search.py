@@ -39,6 +39,9 @@ class Decoder:
     read one by one, as Tesseract's trainer reads them. Its recognition lets them count the blank's
     probability too, as CTC frames do: ask for that with `always_pool`. The ids in `forbidden`
     are never read.
+
+    Tesseract's beams fill up with paths that differ only in their past. `quick` keeps just the
+    best of these where it can, and so may now and then find a better path than Tesseract does.
     """
 
     def __init__(
@@ -50,9 +53,11 @@ class Decoder:
         plain: bool = False,
         always_pool: bool = False,
         forbidden: Container[int] = (),
+        quick: bool = False,
     ) -> None:
         self._lexicon = build_lexicon(dictionaries, codec) if dictionaries else None
         self._lengths = max(map(len, codec.recoder.codes))
+        simple = not dictionaries and not forbidden and self._lengths == 1
         self._rules = Rules(
             branches=build_branches(codec.recoder.codes, codec.classes, codec.blank, forbidden),
             classes=int(codec.classes),
@@ -61,7 +66,8 @@ class Decoder:
             pooling=always_pool or not plain,
             ratio=np.float32(dict_ratio),
             offset=float(certainty_offset),
-            margin=np.inf if dictionaries or forbidden or self._lengths > 1 else _HOPELESS,
+            memory=np.uint64(0) if quick and simple else ~np.uint64(0),
+            margin=_HOPELESS if simple else np.inf,
         )
         self._heads = empty_heads(self._lengths, self._lexicon is not None)
         self._nodes_per_frame = int(self._heads["width"].sum())

@@ -69,6 +69,14 @@ def test_short_lines_reach_the_best_score_that_the_moves_allow():
         assert found == pytest.approx(best_score(line, LATIN.blank), abs=1e-4)
 
 
+def test_the_quick_search_reaches_it_on_long_lines_too():
+    rng, decoder = np.random.default_rng(3), Decoder(LATIN, None, 1, 0, quick=True)
+    for sharpness in [0.5, 2, 4] * 20:
+        line = random_line(rng, LATIN, 60, sharpness)
+        found = decoder.decode(line).path["score"][-1]
+        assert found == pytest.approx(best_score(line, LATIN.blank), abs=1e-3)
+
+
 def test_dropping_hopeless_paths_changes_nothing(monkeypatch):
     pruning = Decoder(LATIN)
     monkeypatch.setattr(search, "_HOPELESS", math.inf)
