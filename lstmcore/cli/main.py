@@ -1,5 +1,7 @@
 """The group of commands. The command NAME is the object `command` in the module cli/NAME.py."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +22,7 @@ COMMANDS = (
     "lstmeval",
 )
 HIDDEN_COMMANDS = ("steps",)
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class LazyGroup(click.Group):
@@ -34,11 +37,18 @@ class LazyGroup(click.Group):
         return import_module(f"lstmcore.cli.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
+        _collect_less_garbage()
         log_to(Console())
         try:
             return super().invoke(ctx)
         except LstmcoreError as error:
             raise click.ClickException(str(error)) from error
+
+
+def _collect_less_garbage() -> None:
+    """Searching Numba's modules for cycles, while they load and again at exit, slows each step."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,7 +1,7 @@
 """The workflow under plain Snakemake: in a checkout, as a module, and from a wheel."""
 
-import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -13,6 +13,8 @@ SNAKEFILE = ("--snakefile", CHECKOUT / "Snakefile")
 IMPORTER = """\
 from lstmcore.workflow.launching import workflow_folder
 
+digits = {"patterns": ["####"], "lines": 30}
+
 module first:
     snakefile: workflow_folder() / "Snakefile"
     config: config
@@ -20,12 +22,7 @@ module first:
 
 module second:
     snakefile: workflow_folder() / "Snakefile"
-    config: {
-        "name": "digits",
-        "network": config["network"],
-        "train": {"epochs": 1},
-        "render": {"patterns": ["####"], "lines": 30},
-    }
+    config: {"name": "digits", "network": config["network"], "train.epochs": 1, "render": digits}
 
 use rule * from first as first_*
 use rule * from second as second_*
@@ -61,8 +58,8 @@ def test_faulty_settings_get_a_plain_message(tmp_path):
 
 
 def test_lint_has_only_the_complaint_that_the_docs_explain(tmp_path):
-    lints = json.loads(snakemake(tmp_path, *SNAKEFILE, "--lint", "json", succeeds=False).stdout)
-    titles = {lint["title"] for items in lints.values() for item in items for lint in item["lints"]}
+    lints = snakemake(tmp_path, *SNAKEFILE, "--lint", succeeds=False).stderr
+    titles = set(re.findall(r"^ +\* (.*):$", lints, re.MULTILINE))
     assert titles == {"Specify a conda environment or container for each rule."}
 
 
