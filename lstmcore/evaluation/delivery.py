@@ -4,8 +4,6 @@ import logging
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from lstmcore.config.export import ExportSettings
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.store import Corpus
@@ -38,6 +36,15 @@ class Decisions:
     cer_without_dictionaries: float | None = None
     int8: bool = True
     notes: list[str] = field(default_factory=list)
+
+    def deliver_start(self, start_cer: float, trained_cer: float) -> None:
+        """Record that the start weights won."""
+        self.weights, self.start_cer, self.trained_cer = "start", start_cer, trained_cer
+        self.notes.append(
+            f"Training only made the model worse (validation CER {trained_cer:.2f}% against "
+            f"{start_cer:.2f}% before), so the files hold the start weights. Check the "
+            "transcriptions, add lines, or lower train.learning_rate."
+        )
 
 
 @dataclass(frozen=True)
@@ -108,34 +115,25 @@ class _Judge:
 def _choose_weights(start: Path, best: Path, judge: _Judge, decisions: Decisions) -> _Candidate:
     notes = read_notes(start)
     compare = notes["fine_tuning"] and judge.settings.keep_start_if_better
-    model, adapted = load_stored(best), load_stored(start)
-    trained = judge.candidate(model, needs_rate=compare)
-    reads_already = notes["fine_tuning"] and not notes["fresh_layers"]
-    if reads_already and np.array_equal(model.weights, adapted.weights):
+    trained = judge.candidate(load_stored(best), needs_rate=compare)
+    selection = read_notes(best)["history"]["selection"]
+    if selection["chosen"] == "start":
         # The choice among the checkpoints has already fallen on the start weights.
-        decisions.weights, decisions.start_cer = "start", trained.cer
-        decisions.notes.append(_start_delivered(""))
+        rates = {candidate["name"]: candidate["cer"] for candidate in selection["candidates"]}
+        decisions.deliver_start(rates.pop("start"), min(rates.values()))
         return trained
     decisions.trained_cer = trained.cer
     if not compare:
         return trained
     # With untrained layers appended, only the model as it was given can read.
     original = read_original(start) if notes["fresh_layers"] else None
-    untrained = judge.candidate(replace(original or adapted, quantised=None), needs_rate=True)
+    model = replace(original or load_stored(start), quantised=None)
+    untrained = judge.candidate(model, needs_rate=True)
     decisions.start_cer = untrained.cer
     if trained.cer is None or untrained.cer is None or trained.cer <= untrained.cer:
         return trained
-    decisions.weights = "start"
-    figures = f" (CER {trained.cer:.2f}% against {untrained.cer:.2f}% before)"
-    decisions.notes.append(_start_delivered(figures))
+    decisions.deliver_start(untrained.cer, trained.cer)
     return untrained
-
-
-def _start_delivered(figures: str) -> str:
-    return (
-        f"Training did not improve on the start model on validation lines{figures}, so the files "
-        "hold the start weights. Check the transcriptions, add lines, or lower train.learning_rate."
-    )
 
 
 def _record_dictionaries(

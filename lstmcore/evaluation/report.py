@@ -67,7 +67,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["marked"] = marked
+    environment.globals.update(marked=marked, zip=zip)
     environment.filters.update(
         visible=visible,
         names=character_names,

@@ -10,8 +10,9 @@ from lstmcore.evaluation.scores import score
 from lstmcore.model.store import load_stored
 from lstmcore.tessformat.loading import load_model
 from lstmcore.tessformat.traineddata import read_starter
+from lstmcore.text.bidi import to_visual
 from tests.adapters.conftest import SPEC, make_list, make_starter, ours, stock
-from tests.samples import pairs, rendered_lines
+from tests.samples import pairs, rendered_lines, write_lines
 
 REVIEW = re.compile(
     r"^At iteration (\d+)/(\d+)/(\d+), mean rms=[\d.]+%, delta=[\d.]+%, "
@@ -163,3 +164,15 @@ def test_a_checkpoint_of_the_stock_program_is_read_and_never_replaced(flags, tmp
     assert "weights, mean" in ours("lstmtraining", "--debug_network", **files)
     listing = flags["eval_listfile"]
     assert "--traineddata" in ours("lstmeval", model=checkpoint, eval_listfile=listing, status=1)
+
+
+def test_right_to_left_lines_score_as_in_the_stock_program(prepared, stock_model, tmp_path):
+    texts = ["كتاب جديد", "قال 123 في البيت", "مدرسة (كبيرة) هنا", "سنة 45 وما بعدها"]
+    lines = write_lines(tmp_path / "lines", texts, size=14, degradation=1.0)
+    for path, text in zip(sorted(lines.glob("*.gt.txt")), texts, strict=True):
+        path.write_text(to_visual(text), "utf-8")
+    listing = make_list(tmp_path / "list", lines)
+    arguments = ["--model", str(stock_model("ara")), "--eval_listfile", str(listing)]
+    expected = rates(stock("lstmeval", *arguments))
+    assert expected[0] > 0
+    assert rates(ours("lstmeval", *arguments)) == pytest.approx(expected, abs=1e-3)

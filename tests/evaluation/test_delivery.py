@@ -14,7 +14,7 @@ def fine_tune(run, folder, **changes):
 
 
 def saved(model, folder):
-    save_model(folder / "best.h5", model, "key")
+    save_model(folder / "best.h5", model, "key", {"history": {"selection": {"chosen": "last"}}})
     return folder / "best.h5"
 
 
@@ -39,8 +39,14 @@ def test_a_fine_tune_that_got_worse_delivers_the_start_weights(run, tmp_path):
 
 
 def test_start_weights_chosen_among_the_checkpoints_are_reported_too(run, tmp_path):
-    steps, start = fine_tune(run, tmp_path)
-    assert "start weights" in steps.export(saved(start, tmp_path)).notes[0]
+    harmful = {"train__learning_rate": 1, "train__self_correction": False, "train__epochs": 1}
+    harmful |= {"train__max_change": 0, "train__max_change_global": 0}
+    steps, start = fine_tune(run, tmp_path, **harmful)
+    steps.train()
+    decisions = steps.export()
+    assert f"{decisions.trained_cer:.2f}% against {decisions.start_cer:.2f}%" in decisions.notes[0]
+    assert decisions.trained_cer > decisions.start_cer
+    assert np.array_equal(load_model(steps.models[0]).weights, start.weights)
 
 
 def test_the_worse_weights_can_be_asked_for(run, tmp_path):
@@ -56,7 +62,7 @@ def test_appended_layers_that_read_worse_give_way_to_the_whole_start_model(run, 
         network__spec="[Lfx8 O1c1]",
         finetune__append_index=3,
     )
-    assert steps.export(steps.initialise()).weights == "start"
+    assert steps.export(saved(load_stored(steps.initialise()), tmp_path)).weights == "start"
     delivered = load_model(steps.models[0])
     assert delivered.network == load_model(run.models[0]).network
     assert delivered.quantised is None
@@ -65,7 +71,7 @@ def test_appended_layers_that_read_worse_give_way_to_the_whole_start_model(run, 
 def test_a_plain_softmax_model_gets_no_8_bit_file(run, tmp_path):
     steps = run.fork(tmp_path, network__spec="[1,24,0,1 Mp2,2 Lfys8 O1s1]")
     steps.models[1].write_text("left by an earlier run")
-    decisions = steps.export(steps.initialise())
+    decisions = steps.export(saved(load_stored(steps.initialise()), tmp_path))
     assert [path.exists() for path in steps.models] == [True, False]
     assert not decisions.int8
     assert "no 8-bit file" in decisions.notes[0]
