@@ -68,7 +68,7 @@ class Run:
         gradient: np.ndarray | None,
     ) -> None:
         network, plan = executor.request.network, program.plan
-        self._program, self._workers = program, executor.workers
+        self.plan, self._program, self._workers = plan, program, executor.workers
         states = np.array([sample.noise.first_state() for sample in samples], np.uint64)
         images = [
             _prepared(sample, states[index:], executor.request)
@@ -103,7 +103,7 @@ class Run:
         for index, image in enumerate(images):
             target[:, : image.shape[1], index] = image
             target[:, image.shape[1] :, index] = 0
-        self._advance(range(accept, self._handover))
+        self.advance(range(accept, self._handover))
 
     def result(self, number: int, line: int) -> np.ndarray:
         """View a line's probabilities (0), scores (1) or errors (2), without its padding."""
@@ -111,13 +111,14 @@ class Run:
 
     def backward(self) -> None:
         """Add the gradient of these lines to the slot given at the start."""
-        self._advance(range(self._handover, len(self._program.plan.commands)))
+        self.advance(range(self._handover, len(self.plan.commands)))
 
-    def _advance(self, positions: range) -> None:
+    def advance(self, positions: range) -> None:
+        """Run some commands, with the branches of a fork on idle cores."""
         if self._workers is None or self._workers.cores == 1:
             self._run(positions)
             return
-        for branches in _stages(self._program.plan, positions):
+        for branches in _stages(self.plan, positions):
             self._workers.map(self._run, branches)
 
     def _array(self, position: int, number: int) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Measurements beside the peers. `python -m benchmarks` prints the tables of docs/benchmarks.md."""

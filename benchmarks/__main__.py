@@ -1,0 +1,49 @@
+"""Run the named benchmarks, or all of them. They need ../shared and Debian's tesseract-ocr."""
+
+import argparse
+
+from benchmarks import accuracy, interfaces, layers, throughput
+from benchmarks.common import SHARED
+
+BENCHMARKS = {
+    function.__name__.replace("_", "-"): function
+    for function in (
+        throughput.peers,
+        layers.layers,
+        throughput.serial_share,
+        throughput.options,
+        accuracy.time_to_accuracy,
+        accuracy.defaults,
+        accuracy.minibatches,
+        accuracy.workers,
+        accuracy.fine_tuning,
+        accuracy.pages,
+        accuracy.small_sets,
+        accuracy.suspects,
+        interfaces.recognition,
+        interfaces.commands,
+        interfaces.adapters,
+    )
+}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:18}{function.__doc__}" for name, function in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog=f"benchmarks:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    names = parser.parse_args().names or BENCHMARKS
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark named {min(unknown)}; --help lists them")
+    if not SHARED.is_dir():
+        parser.error(f"{SHARED} is missing; it holds the data, the peers and the scorer")
+    for name in names:
+        print(f"\n## {name}", flush=True)
+        BENCHMARKS[name]()
+
+
+main()

@@ -1,0 +1,145 @@
+"""Whole `lstmcore train` commands, scored in stock Tesseract on lines that they never saw."""
+
+import csv
+import random
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.common import DATA, FRAKTUR, FRM, new_folder, peer, score, sets, table, train
+from lstmcore.tessformat.installed import find_model
+
+TRAIN, TEST = FRAKTUR / "train", FRAKTUR / "test"
+SEEDS = (0, 1, 2)
+PEER_LINES_TO_BEST = 40_000  # lstmtraining's CER on the test lines is lowest here: 0.77%.
+
+
+def defaults() -> None:
+    """Fraktur with all defaults, on three seeds (20 minutes)."""
+
+    def row(seed: int) -> list[object]:
+        done = train(TRAIN, "--seed", seed, "--test-data", TEST)
+        metrics = done.metrics
+        rates = score(done.model(), TEST), score(done.model(), TEST, "--psm", 7)
+        rates += score(done.model("_fast"), TEST), metrics["test"]["cer"]
+        speed = metrics["lines_trained"] / metrics["training_seconds"]
+        return [
+            seed,
+            *(f"{x:.3f}" for x in rates),
+            *(f"{x:.0f}" for x in (done.seconds, speed, done.megabytes)),
+        ]
+
+    header = "Seed, CER psm 13, CER psm 7, CER 8-bit, CER as reported, Seconds, Lines/s, Peak MB"
+    table(header, map(row, SEEDS))
+
+
+def time_to_accuracy() -> None:
+    """Three epochs of Fraktur, against the time that lstmtraining needs for its best (5 minutes)."""
+    theirs = PEER_LINES_TO_BEST / peer("lstmtraining", "--threads", 2)
+
+    def row(seed: int) -> list[object]:
+        done = train(TRAIN, "--seed", seed, "--epochs", 3)
+        times = done.seconds, done.seconds - done.metrics["training_seconds"], theirs
+        ratio = f"{theirs / done.seconds:.0f}x"
+        return [seed, f"{score(done.model(), TEST):.3f}", *(f"{x:.0f}" for x in times), ratio]
+
+    table("Seed, CER, Seconds, Of which not training, lstmtraining seconds, Ratio", map(row, SEEDS))
+
+
+def minibatches() -> None:
+    """Larger minibatches at 1.3 times the lines (4 minutes)."""
+
+    def row(size: int, epochs: float) -> list[object]:
+        done = train(TRAIN, "--epochs", epochs, *sets(f"merge.minibatch_size=1:{size}"))
+        return [size, epochs, f"{score(done.model(), TEST):.3f}"]
+
+    table("Minibatch, Epochs, CER", (row(*case) for case in ((16, 3), (32, 3.9), (64, 3.9))))
+
+
+def workers() -> None:
+    """One model over several jobs, at equal steps per worker (12 minutes)."""
+
+    def row(count: int, method: str) -> list[object]:
+        shared = f"distribute.workers={count}", f"distribute.method={method}"
+        done = train(TRAIN, "--epochs", 1.5 * count, *sets(*shared))
+        return [count, method, done.metrics["lines_trained"], f"{score(done.model(), TEST):.3f}"]
+
+    cases = [
+        (1, "average"),
+        *((n, method) for n in (2, 4) for method in ("average", "block_momentum")),
+    ]
+    table("Workers, Merge, Lines in all, CER", (row(*case) for case in cases))
+
+
+def fine_tuning() -> None:
+    """Fine-tunes with all defaults (6 minutes)."""
+    arabic = DATA / "arabic"
+    cases = [
+        ("`fraktur/few`", FRAKTUR / "few", TEST, FRM),
+        ("`fraktur/few`", FRAKTUR / "few", TEST, find_model("frk")),
+        ("`arabic/train`", arabic / "train", arabic / "test", find_model("ara")),
+    ]
+
+    def row(label: str, lines: Path, test: Path, start: Path) -> list[object]:
+        done = train(lines, "--start-model", start)
+        rates = (
+            f"{score(model, test):.2f}" for model in (start, done.model(), done.model("_fast"))
+        )
+        return [label, f"`{start.stem}`", *rates, f"{done.seconds:.0f}"]
+
+    table("Lines, Start model, CER before, CER after, CER 8-bit, Seconds", (row(*c) for c in cases))
+
+
+def pages() -> None:
+    """Fine-tunes on PAGE and ALTO files, with whole pages held out (2 minutes)."""
+
+    def row(name: str, start: Path) -> list[object]:
+        held_out = sets("data.split_by=page", "data.validation_share=0.25")
+        models = train(DATA / name, "--start-model", start, *held_out).metrics["validation"][
+            "models"
+        ]
+        rates = (f"{models[each]['cer']:.2f}" for each in ("start", "float"))
+        return [f"`{name}`", f"`{start.stem}`", *rates]
+
+    table(
+        "Pages, Start model, CER before, CER after",
+        (row("page", find_model("frk")), row("alto", FRM)),
+    )
+
+
+def small_sets() -> None:
+    """A few lines of Fraktur, from scratch and fine-tuned (12 minutes)."""
+
+    def rows() -> Iterator[list[object]]:
+        for count in (50, 200, 1000):
+            folder, row = subset(count), [count]
+            for start in ((), ("--start-model", find_model("frk"))):
+                done = train(folder, *start)
+                row += [f"{score(done.model(), TEST):.2f}", f"{done.seconds:.0f}"]
+            yield row
+
+    table("Lines, CER from scratch, Seconds, CER from `frk`, Seconds", rows())
+
+
+def suspects() -> None:
+    """Twenty pairs of swapped transcriptions among the fifty most suspect lines (80 seconds)."""
+    folder = Path(shutil.copytree(TRAIN, new_folder() / "lines", copy_function=shutil.copyfile))
+    swapped = random.Random(0).sample(sorted(folder.glob("*.gt.txt")), 40)
+    for one, other in zip(swapped[::2], swapped[1::2], strict=True):
+        texts = one.read_bytes(), other.read_bytes()
+        one.write_bytes(texts[1])
+        other.write_bytes(texts[0])
+    with (train(folder, "--epochs", 3).folder / "suspects.tsv").open(encoding="utf-8") as listing:
+        first = ["\t".join(row) for row in csv.reader(listing, delimiter="\t")][1:51]
+    found = sum(any(path.name in row for row in first) for path in swapped)
+    table("Swapped lines, Among the 50 most suspect", [(len(swapped), found)])
+
+
+def subset(count: int) -> Path:
+    """Copy evenly spaced training lines to a folder."""
+    truths, folder = sorted(TRAIN.glob("*.gt.txt")), new_folder()
+    for index in range(count):
+        stem = truths[index * len(truths) // count].name.removesuffix("gt.txt")
+        for path in TRAIN.glob(f"{stem}*"):
+            shutil.copyfile(path, folder / path.name)
+    return folder

@@ -1,0 +1,109 @@
+"""The data, the peers and the scorer, and how commands are timed and tables printed."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lstmcore.config.network import DEFAULT_SPEC
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+SHARED = CHECKOUT.parent / "shared"
+DATA = SHARED / "data"
+FRAKTUR, FRM = DATA / "fraktur", DATA / "models" / "frm.traineddata"
+LSTMCORE = (sys.executable, "-m", "lstmcore")
+
+LARGE_SPECS = {
+    f"Lfx{size}": f"[1,48,0,1 Ct3,3,16 Mp3,3 Lfys64 Lfx96 Lrx96 Lfx{size} O1c1]"
+    for size in (384, 512)
+}
+STOCK_SPECS = {"default": DEFAULT_SPEC, **LARGE_SPECS}
+
+
+class Finished(NamedTuple):
+    """A command's output, wall seconds, and the peak memory of its largest process in MB."""
+
+    output: str
+    seconds: float
+    megabytes: float
+
+
+class Trained(NamedTuple):
+    """A whole `lstmcore train` command."""
+
+    folder: Path
+    seconds: float
+    megabytes: float
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return json.loads((self.folder / "metrics.json").read_text("utf-8"))
+
+    def model(self, suffix: str = "") -> Path:
+        return self.folder / f"{self.folder.name}{suffix}.traineddata"
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="lstmcore-benchmarks-")
+
+
+def new_folder() -> Path:
+    """Make a folder that lasts until the benchmarks end."""
+    return Path(tempfile.mkdtemp(dir=_scratch().name))
+
+
+def run(*command: object) -> Finished:
+    """Run a command, with Tesseract's own threads off, and stop if it fails."""
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        environment = os.environ | {"OMP_THREAD_LIMIT": "1"} if command[0] == "tesseract" else None
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=errors, env=environment
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{command[:5]} failed:\n{errors.read().decode()[-2000:]}")
+        return Finished(output.read().decode(), seconds, usage.ru_maxrss / 1024)
+
+
+def train(*arguments: object) -> Trained:
+    output = new_folder()
+    finished = run(*LSTMCORE, "train", *arguments, "--name", "model", "--output", output)
+    return Trained(output / "model", finished.seconds, finished.megabytes)
+
+
+def sets(*settings: str) -> list[str]:
+    return [word for setting in settings for word in ("--set", setting)]
+
+
+def score(model: Path, folder: Path, *options: object) -> float:
+    """Return the CER in stock Tesseract."""
+    return float(_tool("score", model, folder, *options).split()[1])
+
+
+@cache
+def peer(name: str, *options: object) -> float:
+    """Return a peer's training lines per second on Fraktur."""
+    return float(_tool(f"peer-{name}", FRAKTUR / "train", *options).split()[0])
+
+
+def _tool(name: str, *arguments: object) -> str:
+    return run(sys.executable, SHARED / "bench" / name, *arguments).output.splitlines()[-1]
+
+
+def table(header: str, rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, each row as soon as it is measured. Commas separate the header's titles."""
+    titles = header.split(", ")
+    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,156 @@
+"""Training lines per second, beside lstmtraining and PyTorch."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from benchmarks.common import FRAKTUR, STOCK_SPECS, new_folder, peer, table
+from lstmcore.config.loading import load_settings
+from lstmcore.config.network import DEFAULT_SPEC
+from lstmcore.config.optimization import DEFAULT
+from lstmcore.corpus.loading import load_corpus
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.workers import Workers
+from lstmcore.plan.commands import LINES_PER_TASK
+from lstmcore.plan.compiler import compile_plan
+from lstmcore.plan.listing import measure
+from lstmcore.plan.lowering import Request
+from lstmcore.training.initialise import initialise
+from lstmcore.training.merge import merge
+from lstmcore.training.stage import open_run, state_after
+from lstmcore.training.trainer import Trainer
+
+OTHER_SPECS = {
+    "Lbx": "[1,36,0,1 Ct3,3,16 Mp3,3 Lfys48 Lbx96 Lbx96 O1c1]",
+    "L2xy": "[1,36,0,1 Ct3,3,16 Mp3,3 L2xy16 Lfys48 Lfx192 O1c1]",
+    "two convolutions": "[1,36,0,1 Ct3,3,16 Mp3,3 Ct3,3,32 Lfys48 Lfx96 Lrx96 Lfx192 O1c1]",
+}
+TYPICAL_FRAMES = 230
+
+
+@cache
+def _corpus_file() -> Path:
+    path = new_folder() / "corpus.h5"
+    load_corpus(load_settings((), {"ground_truth": [FRAKTUR / "train"]}), path, "benchmark")
+    return path
+
+
+@cache
+def _corpus() -> Corpus:
+    """Open the Fraktur lines with their images cached, as after a run's first epoch."""
+    corpus = Corpus(_corpus_file())
+    for line in corpus.train:
+        corpus.image(line)
+    return corpus
+
+
+@contextmanager
+def trainer_for(workers: Workers, changes: dict[str, Any]) -> Iterator[Trainer]:
+    """Yield the real trainer in its augmenting stage, after one step."""
+    usual = {"ground_truth": [FRAKTUR / "train"], "merge.short_lines_first": 0}
+    settings, folder = load_settings((), usual | changes), new_folder()
+    start, plan = folder / "start.h5", folder / "minibatches.h5"
+    initialise(_corpus(), settings, start, "benchmark")
+    merge(_corpus(), start, settings, plan, "benchmark")
+    run = open_run(_corpus(), start, plan, settings, "benchmark")
+    trainer = Trainer(run, state_after(start, run), workers)
+    trainer.state.stage = 1
+    trainer.step()
+    yield trainer
+
+
+def advance(trainer: Trainer, lines: int) -> float:
+    """Train on at least `lines` lines, and return the lines per second."""
+    first, began = trainer.lines_drawn, time.perf_counter()
+    while trainer.lines_drawn < first + lines:
+        trainer.step()
+    return (trainer.lines_drawn - first) / (time.perf_counter() - began)
+
+
+def rate(cores: int, lines: int, changes: dict[str, Any]) -> float:
+    with Workers(cores) as workers, trainer_for(workers, changes) as trainer:
+        return advance(trainer, lines)
+
+
+def peers() -> None:
+    """Lines per second beside the peers (4 minutes)."""
+
+    def rows() -> Iterator[list[object]]:
+        cases = [("default", DEFAULT_SPEC, 2)]
+        cases += [(name, spec, 1) for name, spec in (STOCK_SPECS | OTHER_SPECS).items()]
+        for name, spec, cores in cases:
+            usual = spec == DEFAULT_SPEC
+            ours = rate(cores, 1600 * cores if usual else 640, {"network.spec": spec})
+            count = 300 if usual else 100
+            lines = "--lines", count, "--iterations", count
+            theirs = peer("lstmtraining", "--spec", spec, "--threads", cores, *lines)
+            row: list[object] = [
+                name,
+                cores,
+                f"{ours:.1f}",
+                f"{theirs:.1f}",
+                f"{ours / theirs:.1f}x",
+            ]
+            torch = peer("torch", "--threads", cores) if usual and find_spec("torch") else None
+            yield row + ([f"{torch:.1f}", f"{ours / torch:.2f}x"] if torch else ["", ""])
+
+    table("Network, Cores, lstmcore, lstmtraining, Ratio, PyTorch, Ratio", rows())
+
+
+def options() -> None:
+    """Each option of the optimiser changed alone (2 minutes)."""
+    flags = [each.name for each in fields(DEFAULT) if each.default is True]
+    changes: list[tuple[str, Any]] = [(name, False) for name in flags]
+    changes += [("memory_compression_level", 0), ("memory_compression_level", 2)]
+    changes += [("min_deriv_time", 20), ("max_deriv_time", 200), ("max_deriv_time_relative", -20)]
+
+    def row(label: str, change: dict[str, Any]) -> list[object]:
+        with Workers(1) as workers, trainer_for(workers, change) as trainer:
+            model, chosen = trainer.run.model, trainer.run.settings.optimization
+            request = Request(model.network, model.network.tallest_input, model.codec.blank)
+            figures = measure(compile_plan(request, chosen), TYPICAL_FRAMES, LINES_PER_TASK)
+            sizes = figures.bytes_copied, figures.bytes_zeroed, figures.arena_bytes
+            speed = advance(trainer, 400)
+        return [label, figures.commands, *(f"{size / 1e6:.1f}" for size in sizes), f"{speed:.0f}"]
+
+    cases = [("defaults", {})]
+    cases += [
+        (f"`{name}: {str(to).lower()}`", {f"optimization.{name}": to}) for name, to in changes
+    ]
+    header = "Setting, Commands, Copied MB, Zeroed MB, Arena MB, Lines/s"
+    table(header, (row(*case) for case in cases))
+
+
+class _TimedWorkers(Workers):
+    """One core that counts the time spent in maps of several items, which threads would share."""
+
+    shared = 0.0
+    _depth = 0
+
+    def map(self, function: Any, items: Any) -> list[Any]:
+        items, began = list(items), time.perf_counter()
+        self._depth += 1
+        results = super().map(function, items)
+        self._depth -= 1
+        if not self._depth and len(items) > 1:
+            self.shared += time.perf_counter() - began
+        return results
+
+
+def serial_share() -> None:
+    """The share of a step that only one core can work on (30 seconds)."""
+
+    def row(size: int) -> list[object]:
+        with _TimedWorkers(1) as workers:
+            with trainer_for(workers, {"merge.minibatch_size": f"1:{size}"}) as trainer:
+                workers.shared, began = 0.0, time.perf_counter()
+                advance(trainer, 640)
+                share = 1 - workers.shared / (time.perf_counter() - began)
+            return [size, f"{100 * share:.1f}%"]
+
+    table("Minibatch, Serial share of a step", map(row, (16, 32, 64)))
