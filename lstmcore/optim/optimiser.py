@@ -27,7 +27,10 @@ MAX_BLOCK_ROWS = 128
 
 @dataclass(frozen=True)
 class Method:
-    """The optimiser and its constants. `gradient_scale` turns the summed gradient into a mean."""
+    """The optimiser and its constants. `gradient_scale` turns the summed gradient into a mean.
+
+    The steps of the last matrix's `boosted_outputs` are multiplied by `boost`, after max-change.
+    """
 
     name: Literal["muon", "adam", "sgd"]
     momentum: float
@@ -37,6 +40,8 @@ class Method:
     weight_decay: float
     clip_norm: float
     gradient_scale: float
+    boosted_outputs: tuple[int, ...] = ()
+    boost: float = 1.0
 
 
 @dataclass
@@ -160,6 +165,8 @@ class Optimiser:
     def _apply(self, matrix: Matrix, weights: np.ndarray, rate: float, factor: float) -> None:
         values, step = matrix.of(weights), matrix.of(self._step)
         keep = float32(max(0.0, 1 - factor * rate * self._method.weight_decay))
+        if self._method.boosted_outputs and matrix is self.matrices[-1]:
+            step[:, self._method.boosted_outputs] *= self._method.boost
         if matrix.reads_pixels:
             pixel_rows = slice(matrix.inputs - matrix.recurrent)
             step[pixel_rows] /= -2

@@ -1,25 +1,22 @@
 """The best weights on the validation lines so far, and their named checkpoints."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
+from lstmcore.progress import log_detail
 from lstmcore.training.history import Errors
 from lstmcore.training.state import Candidate
 from lstmcore.training.trainer import Trainer
 from lstmcore.training.validation import rank
-
-log = logging.getLogger(__name__)
 
 
 def validate_and_keep(trainer: Trainer, folder: Path) -> Errors:
     """Score the current weights for the last review, and keep them if they are among the best."""
     state, score = trainer.state, trainer.validate()
     review = state.history.reviews[-1] = replace(state.history.reviews[-1], validation=score)
-    log.info(
-        "%s CER train=%.3f%%, WER train=%.3f%%, validation CER=%.3f%%, WER=%.3f%%",
-        review.line,
-        *(review.errors.cer, review.errors.wer, score.cer, score.wer),
+    log_detail(
+        f"{review.line} CER train={review.errors.cer:.3f}%, WER train={review.errors.wer:.3f}%, "
+        f"validation CER={score.cer:.3f}%, WER={score.wer:.3f}%"
     )
     new = Candidate(review.lines, score, state.learner.weights.copy())
     ranked = sorted([new, *state.candidates], key=lambda candidate: rank(candidate.score))

@@ -54,12 +54,17 @@ class Visit(NamedTuple):
 
 
 class Lines:
-    """Feeds the engine. `prepare` and `observe` run inside the workers."""
+    """Feeds the engine. `prepare` and `observe` run inside the workers.
 
-    def __init__(self, corpus: Corpus, model: Model) -> None:
+    `quick` decoding is close enough for the rolling figures; validation wants the exact search.
+    """
+
+    def __init__(self, corpus: Corpus, model: Model, quick: bool = False) -> None:
         self.corpus, self.codec, self._network = corpus, model.codec, model.network
         plain = model.network.loss == "plain"
-        self._decoder = Decoder(model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain)
+        self._decoder = Decoder(
+            model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain, quick=quick
+        )
         self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: truth_of(corpus, line, model))
 
     def prepare(self, draw: Draw) -> Example:

@@ -15,6 +15,7 @@ from lstmcore.corpus.store import Corpus
 from lstmcore.engine.gradients import Gradients
 from lstmcore.engine.workers import Workers
 from lstmcore.model.store import load_stored, read_notes, write_model
+from lstmcore.progress import log_detail
 from lstmcore.training.candidates import prune
 from lstmcore.training.checkpoint import read_state
 from lstmcore.training.history import STARTED_ERROR, Errors
@@ -26,6 +27,8 @@ from lstmcore.training.validation import Validator, rank
 log = logging.getLogger(__name__)
 
 MAX_LINES_READ = 2000
+# Checkpoints are worth averaging up to a CER of factor x the best + margin.
+CLOSE_FACTOR, CLOSE_MARGIN = 2.0, 0.2
 
 
 class Choice(NamedTuple):
@@ -76,7 +79,7 @@ def maintain(
 
 
 def _trained_choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
-    """Yield the kept checkpoints, then the means of the best 2, 4, 8, ... and of all of them."""
+    """Yield the kept checkpoints, then the means of the best 2, 4, 8, ... of the close ones."""
     if not state.candidates:
         yield Choice("last", validator.score(state.main.weights), state.main.weights)
     kept = [
@@ -85,15 +88,17 @@ def _trained_choices(state: TrainerState, validator: Validator, rescore: bool) -
     ]
     kept.sort(key=lambda choice: rank(choice.score))
     yield from kept
-    for count in range(2, len(kept) + 1):
-        if count.bit_count() == 1 or count == len(kept):
+    limit = CLOSE_FACTOR * kept[0].score.cer + CLOSE_MARGIN if kept else 0
+    close = sum(choice.score.cer <= limit for choice in kept)
+    for count in range(2, close + 1):
+        if count.bit_count() == 1 or count == close:
             mean = np.mean([choice.weights for choice in kept[:count]], axis=0)
             yield Choice(f"mean of the best {count}", validator.score(mean), mean)
 
 
 def _tell(chosen: Choice, trained: Choice, state: TrainerState, lines: int) -> None:
     for line in state.max_change.log_lines():
-        log.info("%s", line)
+        log_detail(line)
     score = f"a CER of {chosen.score.cer:.3f}% on {lines:,} validation lines"
     if chosen.name == "start":
         log.warning(

@@ -17,6 +17,7 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.images.prepare import scaled_size
 from lstmcore.model.model import Model
 from lstmcore.model.store import load_stored, read_notes
+from lstmcore.progress import log_detail
 from lstmcore.training import recipe
 
 log = logging.getLogger(__name__)
@@ -28,8 +29,8 @@ def merge(corpus: Corpus, start: Path, settings: Settings, output: Path, key: st
     """Write minibatches.h5 and log Kaldi's merging statistics."""
     plan = make_plan(corpus, load_stored(start), read_notes(start), settings)
     for line in plan.statistics["log"]:
-        log.info("%s", line)
-    log.info("Padding is %.1f%% of all columns.", plan.statistics["padding_percent"])
+        log_detail(line)
+    log_detail(f"Padding is {plan.statistics['padding_percent']:.1f}% of all columns.")
     if plan.statistics["discarded"]:
         log.warning(
             "merge.minibatch_size=%s leaves lines out of each epoch; 1:%d would use them all.",

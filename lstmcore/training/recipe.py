@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from lstmcore.batching.plan import MinibatchPlan
@@ -59,6 +59,11 @@ MUON_STEP = 0.85
 ADAM_STEP = 0.25
 COMPONENT_HEADROOM = 3.0
 GLOBAL_HEADROOM = 2.0
+
+# At a fine-tuning rate, the outputs of new characters would not catch up within the run. They
+# step faster, so that rate x steps reaches NEW_OUTPUT_TRAVEL.
+NEW_OUTPUT_TRAVEL = 2.0
+MAX_NEW_OUTPUT_BOOST = 30.0
 
 MAX_REVIEWS = 1000
 
@@ -125,7 +130,10 @@ def resolve(
         gradient_scale=1 / plan.full_size,
     )
     growth = (plan.full_size / REFERENCE_MINIBATCH) ** RATE_GROWTH
-    usual_rate = RATES[method.name] * growth
+    rate = _given(settings.learning_rate, RATES[method.name] * growth * defaults.rate_share)
+    if notes.get("new_codes") and matrices[-1] == network.matrices[-1]:
+        boost = min(max(NEW_OUTPUT_TRAVEL / (rate * len(plan)), 1), MAX_NEW_OUTPUT_BOOST)
+        method = replace(method, boosted_outputs=tuple(notes["new_codes"]), boost=boost)
     lines = plan.lines_before(len(plan))
     regularisation = _regularisation(lines / plan.lines_per_epoch)
     return Recipe(
@@ -133,7 +141,7 @@ def resolve(
         matrices=matrices,
         method=method,
         limits=_limits(settings, matrices, method, max(growth, 1)),
-        learning_rate=_given(settings.learning_rate, usual_rate * defaults.rate_share),
+        learning_rate=rate,
         dropout=_given(settings.dropout, defaults.dropout * regularisation),
         augmentation=_given(settings.augmentation, defaults.augmentation * regularisation),
         lines=lines,

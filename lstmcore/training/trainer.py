@@ -59,7 +59,7 @@ class Trainer:
         self.run, self.state, self._workers = run, state, workers
         self.recipe = recipe = resolve(run.settings.train, run.model.network, run.notes, run.plan)
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
-        self._lines = Lines(run.corpus, run.model)
+        self._lines = Lines(run.corpus, run.model, quick=True)
         self._debugger = Debugger(self._lines, run.model, recipe.settings, debug_folder)
         self._clock = time.monotonic()
 
@@ -69,10 +69,8 @@ class Trainer:
 
     @cached_property
     def validator(self) -> Validator:
-        return self.make_validator(self.recipe.settings.validation_lines)
-
-    def make_validator(self, limit: int) -> Validator:
-        return Validator(self._lines, self._engine(dropout=0.0), limit)
+        lines = Lines(self.run.corpus, self.run.model)
+        return Validator(lines, self._engine(dropout=0.0), self.recipe.settings.validation_lines)
 
     def validate(self) -> Errors:
         """Score the current weights on the validation lines."""

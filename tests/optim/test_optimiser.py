@@ -97,6 +97,15 @@ def test_orthogonalising_acts_on_singular_values_alone(shape, rank):
     np.testing.assert_allclose(out, 2 * by_singular_values(matrix), atol=5e-3)
 
 
+def test_boosted_outputs_alone_take_larger_steps():
+    plain = replace(METHOD, weight_decay=0)
+    boosted = replace(plain, boosted_outputs=(2, 5), boost=10.0)
+    start = initial_weights(NETWORK, 0, 1)
+    expected, moved = (trained(method)[0] - start for method in (plain, boosted))
+    NETWORK.matrices[-1].of(expected)[:, [2, 5]] *= 10
+    np.testing.assert_allclose(moved, expected, atol=1e-5)
+
+
 def test_the_result_does_not_depend_on_threads():
     with Workers(3) as workers:
         assert np.array_equal(trained(METHOD, spread=workers.map)[0], trained(METHOD)[0])

@@ -60,6 +60,13 @@ def test_defaults_adapt_to_fine_tuning_and_a_given_rate_applies():
     assert recipe(learning_rate=0.123).limits == recipe().limits
 
 
+def test_new_outputs_are_boosted_only_where_the_run_is_too_slow_for_them():
+    notes = {"fine_tuning": True, "new_codes": [8, 9]}
+    assert recipe(notes, learning_rate=1e-4).method.boosted_outputs == (8, 9)
+    assert recipe(notes, learning_rate=1e-4).method.boost > 1
+    assert recipe(notes, learning_rate=1e-2).method.boost == 1
+
+
 def test_freezing_everything_is_refused():
     with pytest.raises(LstmcoreError, match="Every layer is frozen"):
         recipe({"frozen": [matrix.name for matrix in NETWORK.matrices]})

@@ -1,0 +1,99 @@
+"""A toy script that a tiny network learns in a second, and the training steps run by hand."""
+
+import numpy as np
+from PIL import Image
+
+from lstmcore.config.loading import load_settings
+from lstmcore.config.train import STAGES
+from lstmcore.corpus.loading import load_corpus
+from lstmcore.corpus.store import Corpus
+from lstmcore.model.store import load_stored, read_notes
+from lstmcore.training.initialise import initialise
+from lstmcore.training.maintain import maintain
+from lstmcore.training.merge import merge
+from lstmcore.training.stage import train_stage
+
+LETTERS = "abcdef"
+GLYPHS = np.random.default_rng(3).random((len(LETTERS), 4, 4)) < 0.55
+SETTINGS = {
+    "network.spec": "[1,12,0,1 Ct3,3,8 Mp3,3 Lfys16 Lfx32 O1c1]",
+    "data.validation_share": 0.1,
+    "train.epochs": 14,
+    "train.review_lines": 64,
+    "train.error_window": 128,
+    "train.dropout": 0.02,
+    "train.augmentation": 0.1,
+    "train.transition_share": 0.8,
+}
+
+
+def draw(text):
+    """Each letter is a block of 4 x 4 dots, of 2 x 2 pixels each."""
+    ink = np.zeros((6, 6 * len(text) + 2), bool)
+    for place, letter in enumerate(text):
+        if letter != " ":
+            ink[1:5, 6 * place + 2 : 6 * place + 6] = GLYPHS[LETTERS.index(letter)]
+    return Image.fromarray(np.where(ink, 0, 255).astype(np.uint8).repeat(2, 0).repeat(2, 1))
+
+
+def write_lines(folder, count, seed=0):
+    folder.mkdir(parents=True)
+    rng, texts = np.random.default_rng(seed), {}
+    while len(texts) < count:
+        words = ("".join(rng.choice(list(LETTERS), rng.integers(1, 5))) for _ in range(2))
+        texts[" ".join(words)] = None
+    for number, text in enumerate(texts):
+        draw(text).save(folder / f"{number:03}.png")
+        (folder / f"{number:03}.gt.txt").write_text(text)
+    return folder
+
+
+class Toy:
+    """One run in its own folder. A keyword like train__epochs sets train.epochs."""
+
+    def __init__(self, lines, folder, **changes):
+        changes = {name.replace("__", "."): value for name, value in changes.items()}
+        self.settings = load_settings((), SETTINGS | {"ground_truth": [str(lines)]} | changes)
+        self.folder, self.checkpoints = folder, folder / "checkpoints"
+        self.start, self.plan, self.best = (folder / f"{n}.h5" for n in ("start", "plan", "best"))
+        load_corpus(self.settings, folder / "corpus.h5", "corpus", cores=1)
+        with self.corpus() as corpus:
+            initialise(corpus, self.settings, self.start, "start")
+            merge(corpus, self.start, self.settings, self.plan, "plan")
+
+    def corpus(self):
+        return Corpus(self.folder / "corpus.h5")
+
+    def stage_file(self, stage):
+        return self.folder / f"stage{stage}.h5" if stage >= 0 else self.start
+
+    def rolling(self, stage):
+        return self.folder / f"state{stage}" / "last.h5"
+
+    def stage(self, stage, cores=1, key="key"):
+        with self.corpus() as corpus:
+            inputs = corpus, self.stage_file(stage - 1), self.plan, self.settings
+            folders = self.rolling(stage).parent, self.checkpoints
+            train_stage(stage, *inputs, self.stage_file(stage), key, *folders, cores)
+
+    def maintain(self, last):
+        with self.corpus() as corpus:
+            maintain(corpus, self.start, last, self.settings, self.best, "key", self.checkpoints, 1)
+        return self
+
+    def train(self, cores=1):
+        for stage in range(STAGES):
+            self.stage(stage, cores)
+        return self.maintain(self.stage_file(STAGES - 1))
+
+    @property
+    def weights(self):
+        return load_stored(self.best).weights
+
+    @property
+    def history(self):
+        return read_notes(self.best)["history"]
+
+    @property
+    def events(self):
+        return [event["kind"] for event in self.history["events"]]
