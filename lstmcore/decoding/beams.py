@@ -1,10 +1,15 @@
-"""The hypotheses of one frame, kept in one narrow beam per kind."""
+"""The hypotheses of one frame, kept in one narrow beam per kind.
+
+A beam is a binary heap with its worst node first, laid out exactly as Tesseract's. That matters:
+where a word ends in a script without spaces, the paths that go on with it and that start a new one
+have equal scores, and the one that is visited first survives.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lstmcore.jit import helper
+from lstmcore.jit import Function, helper
 
 # What the next frame may do. A step that also counts the blank's probability is constrained.
 FREE, MUST_REPEAT, MUST_CHANGE = range(3)
@@ -16,6 +21,9 @@ NO_SOURCE = 4  # inside the lexicon: a blank, or the space after an unknown word
 
 # By the number of codes that wait for the end of their character.
 _WIDTHS = (5, 10, 16)
+
+# A helper that is passed a literal 0 is compiled once more for it.
+ZERO: Any = np.int64(0)
 
 # One frame of one path.
 NODE = np.dtype(
@@ -47,7 +55,14 @@ NODE = np.dtype(
 Node = Any  # a record of that type
 
 # A node must score above the threshold to get in. Once the beam is full, that is its worst score.
-_HEAD = np.dtype([("width", "i4"), ("size", "i4"), ("worst", "i4"), ("threshold", "f4")])
+_HEAD = np.dtype([("width", "i4"), ("size", "i4"), ("threshold", "f4")])
+
+
+def inlined(function: Function) -> Function:
+    """Make a helper that is always inlined, because passing its arrays costs more than its work."""
+    compiled: Any = helper(function)
+    compiled.targetoptions["forceinline"] = True
+    return compiled
 
 
 class Beams(NamedTuple):
@@ -63,12 +78,12 @@ def empty_heads(lengths: int, with_lexicon: bool) -> np.ndarray:
     widths = [_WIDTHS[min(pending, len(_WIDTHS) - 1)] for pending in range(lengths)] * CONSTRAINTS
     if with_lexicon:
         widths = 2 * widths + [1] * CONSTRAINTS
-    return np.array([(width, 0, 0, -np.inf) for width in widths], _HEAD)
+    return np.array([(width, 0, -np.inf) for width in widths], _HEAD)
 
 
 def new_beams(heads: np.ndarray, lengths: int) -> Beams:
     """Allocate the beams for one line."""
-    return Beams(heads.copy(), np.empty((len(heads), max(_WIDTHS)), NODE), lengths)
+    return Beams(heads.copy(), np.empty((len(heads), max(_WIDTHS) + 1), NODE), lengths)
 
 
 @helper
@@ -82,37 +97,59 @@ def entry_beam(beams: Beams, constraint: int) -> int:
 
 
 @helper
+def set_score(node: Node, parent: Node, certainty: np.float32) -> None:
+    node.certainty, node.score = certainty, parent.score + certainty
+
+
+@inlined
 def offer(beams: Beams, beam: int, node: Node) -> None:
     """Keep a copy of `node` if it is among the best, and the best of the paths that equal it."""
     head, nodes = beams.heads[beam], beams.nodes[beam]
     if not node.score > head.threshold:
         return
-    slot = head.size if head.size < head.width else head.worst
-    for index in range(head.size):
-        other = nodes[index]
+    for slot in range(head.size):
+        other = nodes[slot]
         same_labels = (other.labels == node.labels) & (other.code == node.code)
         same_kind = (other.source == node.source) & (other.enters_lexicon == node.enters_lexicon)
         if same_labels & same_kind:
-            if other.score >= node.score:
-                return
-            slot = index
+            if node.score > other.score:
+                _sink(nodes, head.size, slot, node)
             break
-    nodes[slot] = node
-    head.size = max(head.size, slot + 1)
+    else:
+        slot = head.size
+        while slot > 0 and node.score < nodes[(slot - 1) >> 1].score:
+            nodes[slot] = nodes[(slot - 1) >> 1]
+            slot = (slot - 1) >> 1
+        nodes[slot] = node
+        if head.size < head.width:
+            head.size += 1
+        else:
+            _sink(nodes, head.size, ZERO, nodes[head.size])
     if head.size == head.width:
-        head.threshold = np.inf
-        for index in range(head.size):
-            if nodes[index].score < head.threshold:
-                head.worst, head.threshold = index, nodes[index].score
+        head.threshold = nodes[0].score
+
+
+@helper
+def _sink(nodes: np.ndarray, size: int, slot: int, node: Node) -> None:
+    """Replace `nodes[slot]` by a node that is no worse."""
+    while 2 * slot + 1 < size:
+        child = 2 * slot + 1
+        if child + 1 < size and nodes[child + 1].score < nodes[child].score:
+            child += 1
+        if not nodes[child].score < node.score:
+            break
+        nodes[slot] = nodes[child]
+        slot = child
+    nodes[slot] = node
 
 
 @helper
 def drain(beams: Beams, lattice: np.ndarray, end: int) -> int:
-    """Move every node to `lattice` from `end` on, and return the new end."""
+    """Move every node to `lattice` from `end` on, each heap backwards, and return the new end."""
     for beam in range(len(beams.heads)):
         head = beams.heads[beam]
-        for slot in range(head.size):
-            lattice[end + slot] = beams.nodes[beam, slot]
-        end += head.size
+        for slot in range(head.size - 1, -1, -1):
+            lattice[end] = beams.nodes[beam, slot]
+            end += 1
         head.size, head.threshold = 0, -np.inf
     return end

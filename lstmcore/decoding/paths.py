@@ -15,27 +15,34 @@ import numpy as np
 from numpy import float32, uint64
 
 from lstmcore.decoding.beams import (
-    CONSTRAINTS,
     FREE,
     MUST_CHANGE,
     MUST_REPEAT,
     NO_SOURCE,
     UNKNOWN_WORD,
+    ZERO,
     Beams,
     Node,
     beam_of,
     drain,
-    entry_beam,
+    inlined,
     offer,
+    set_score,
 )
-from lstmcore.decoding.codes import EMPTY_PREFIX, NO_CHARACTER, NO_PREFIX, branch
-from lstmcore.decoding.lexicon import Lexicon, advance
+from lstmcore.decoding.codes import NO_CHARACTER, add_branches
+from lstmcore.decoding.lexicon import Lexicon
+from lstmcore.decoding.words import (
+    MIN_LEXICON_CERTAINTY,
+    Positions,
+    admit_entries,
+    after_known,
+    after_unknown,
+)
 from lstmcore.jit import helper, kernel
 from lstmcore.text.alphabet import SPACE
 
 _MIN_CERTAINTY = -20.0
 _MIN_PROBABILITY = math.exp(_MIN_CERTAINTY)
-_MIN_LEXICON_CERTAINTY = float32(-25 / 7)
 _HASH_FACTOR = uint64(0x9E3779B97F4A7C15)
 
 
@@ -53,11 +60,20 @@ class Rules(NamedTuple):
     margin: float  # paths this far behind the best free one, before the ratio, are dropped
 
 
-class Positions(NamedTuple):
-    """The lexicon positions that nodes refer to. The first are those before a word."""
+class Scratch(NamedTuple):
+    """The memory for one line."""
 
-    pool: np.ndarray
-    used: np.ndarray  # one number; above the pool's size if the pool was too small
+    lattice: np.ndarray  # the root nodes, room for every frame's beams, and one spare node
+    roots: int
+    certainties: np.ndarray  # (classes, 2): of the frame's codes, alone and pooled with the blank
+    moves: np.ndarray  # the branches that these codes take from one prefix: at most two each
+
+
+class _Frame(NamedTuple):
+    probabilities: np.ndarray
+    top: int
+    second: int
+    floor: float  # no path below this score can win
 
 
 @kernel
@@ -67,55 +83,86 @@ def best_path(
     lexicon: Lexicon | None,
     positions: Positions | None,
     beams: Beams,
-    lattice: np.ndarray,
-    roots: int,
+    scratch: Scratch,
     path: np.ndarray,
 ) -> None:
-    """Fill `path` with one node per frame of `probabilities` (frames, classes).
-
-    `lattice` begins with `roots` nodes, and has room for every frame's beams and one more node.
-    """
-    spare = len(lattice) - 1
-    node, blank = lattice[spare], rules.blank
-    first, end = 0, roots
-    for frame in range(len(probabilities)):
-        row = probabilities[frame]
+    """Fill `path` with one node per frame of `probabilities` (frames, classes)."""
+    lattice, end, certainties, moves = scratch
+    blank, first = rules.blank, ZERO
+    for time in range(len(probabilities)):
+        row = probabilities[time]
         top, second = _top_two(row)
+        codes, tried = (top, second, blank), 2 + ((top != blank) & (second != blank))
+        for rank in range(tried):
+            code = codes[rank]
+            certainties[code, 0] = _certainty(rules, row[code])
+            if code != blank:
+                certainties[code, 1] = _certainty(rules, row[code] + row[blank])
         floor = _best_free_score(lattice[first:end]) - rules.margin * rules.ratio
-        next_floor = floor + _certainty(rules, row[top]) * rules.ratio
-        for rank in range(2 + ((top != blank) & (second != blank))):
-            code = top if rank == 0 else second if rank == 1 else blank
-            rival = second if rank == 0 else top
-            for pooling in range(1 + (rules.pooling & (code != blank))):
-                probability = row[code] + row[blank] if pooling else row[code]
-                usual = _certainty(rules, probability)
-                for index in range(first, end):
-                    parent, certainty = lattice[index], usual
-                    repeat = rules.merge_repeats & (code == parent.code)
-                    if parent.score < floor or not _allowed(rules, parent, repeat, pooling):
-                        continue
-                    # A change between the two best codes may fall on either side of a frame.
-                    if pooling and parent.constraint == FREE and parent.code == rival != blank:
-                        certainty = _certainty(rules, probability + row[rival])
-                    if code != blank and parent.score + certainty * rules.ratio < next_floor:
-                        continue
-                    lattice[spare] = parent
-                    node.parent, node.code, node.repeat = index, code, repeat
-                    node.constraint = (MUST_CHANGE if repeat else MUST_REPEAT) if pooling else FREE
-                    _step(rules, lexicon, positions, beams, parent, node, certainty)
+        frame = _Frame(row, top, second, floor + certainties[top, 0] * rules.ratio)
+
+        prefix, count = -1, ZERO
+        for index in range(first, end):
+            parent = lattice[index]
+            if parent.score < floor:
+                continue
+            if parent.prefix != prefix:
+                prefix, count = parent.prefix, ZERO
+                for rank in range(tried):
+                    key = prefix * rules.classes + codes[rank]
+                    count = add_branches(rules.branches, key, moves, count)
+            _grow(rules, lexicon, positions, beams, scratch, frame, index, count)
         if lexicon is not None:
-            _admit_entries(beams, frame > 0)
+            admit_entries(beams, time > 0)
         first, end = end, drain(beams, lattice, end)
 
     index = first + _best_ending(lattice[first:end])
-    for frame in range(len(path) - 1, -1, -1):
-        path[frame] = lattice[index]
+    for time in range(len(path) - 1, -1, -1):
+        path[time] = lattice[index]
         index = lattice[index].parent
+
+
+@inlined
+def _grow(
+    rules: Rules,
+    lexicon: Lexicon | None,
+    positions: Positions | None,
+    beams: Beams,
+    scratch: Scratch,
+    frame: _Frame,
+    index: int,
+    count: int,
+) -> None:
+    """Try every move of `lattice[index]`: its repeat, then the first `count` of `moves`."""
+    lattice, _, certainties, moves = scratch
+    row, top, second, floor = frame
+    blank, spare = rules.blank, len(lattice) - 1
+    parent, node = lattice[index], lattice[spare]
+    may_repeat = (parent.code == top) | (parent.code == second) | (parent.code == blank)
+    for move in range(-1 if may_repeat & rules.merge_repeats else 0, count):
+        repeat, branch = move < 0, rules.branches[moves[max(move, 0)]]
+        code = parent.code if repeat else branch.code
+        for pooling in range(1 + (rules.pooling & (code != blank))):
+            if not _allowed(rules, parent, code, repeat, pooling):
+                continue
+            certainty = certainties[code, pooling]
+            # A change between the two best codes may fall on either side of a frame.
+            rival = top + second - code
+            if pooling and parent.constraint == FREE and parent.code == rival != blank:
+                certainty = _certainty(rules, row[code] + row[blank] + row[rival])
+            if code != blank and parent.score + certainty * rules.ratio < floor:
+                continue
+            lattice[spare] = parent
+            node.parent, node.code, node.repeat = index, code, repeat
+            node.constraint = (MUST_CHANGE if repeat else MUST_REPEAT) if pooling else FREE
+            if not repeat:
+                node.character, node.prefix = branch.character, branch.prefix
+            _step(rules, lexicon, positions, beams, parent, node, certainty)
 
 
 @helper
 def _top_two(row: np.ndarray) -> tuple[int, int]:
-    top = second = 0
+    top, second = 0, 1
     highest = runner_up = float32(-1)
     for code in range(len(row)):
         value = row[code]
@@ -136,10 +183,12 @@ def _certainty(rules: Rules, probability: float32) -> float32:
 
 
 @helper
-def _allowed(rules: Rules, parent: Node, repeat: bool, pooling: int) -> bool:
+def _allowed(rules: Rules, parent: Node, code: int, repeat: bool, pooling: int) -> bool:
     if repeat:
         return parent.constraint == FREE if pooling else parent.constraint != MUST_CHANGE
-    return parent.constraint != MUST_REPEAT or not rules.merge_repeats
+    if rules.merge_repeats:
+        return (parent.constraint != MUST_REPEAT) & (code != parent.code)
+    return (code != rules.blank) | (parent.pending == 0)
 
 
 @helper
@@ -164,7 +213,7 @@ def _best_ending(nodes: np.ndarray) -> int:
     return best
 
 
-@helper
+@inlined
 def _step(
     rules: Rules,
     lexicon: Lexicon | None,
@@ -174,123 +223,30 @@ def _step(
     node: Node,
     certainty: float32,
 ) -> None:
-    """Offer `node`, a copy of `parent` with a new code, in each role that this code can have."""
+    """Score and offer `node`, which is `parent` after one more move."""
     node.enters_lexicon = node.starts_word = False
+    if node.in_lexicon and certainty <= MIN_LEXICON_CERTAINTY:
+        return
+    set_score(node, parent, certainty if node.in_lexicon else certainty * rules.ratio)
     blank = node.code == rules.blank
-    if node.in_lexicon and certainty <= _MIN_LEXICON_CERTAINTY:
-        return
-    weighted = certainty if node.in_lexicon else certainty * rules.ratio
-    _score(node, parent, weighted)
-    likely = node.certainty >= _MIN_CERTAINTY
-
-    character, continues = NO_CHARACTER, True
-    if not node.repeat:
-        node.character = NO_CHARACTER
-        if not blank:
-            node.labels = (parent.labels * _HASH_FACTOR + uint64(node.code)) & rules.memory
-            character, node.prefix = branch(rules.branches, rules.classes, parent.prefix, node.code)
-            node.pending += 1
-            continues = node.prefix != NO_PREFIX and likely
-        elif node.pending == 0:
+    if not (node.repeat | blank):
+        node.labels = (parent.labels * _HASH_FACTOR + uint64(node.code)) & rules.memory
+        node.pending += 1
+    if node.repeat | (node.character == NO_CHARACTER):
+        if not node.repeat and node.pending == 0:
             node.source = NO_SOURCE if node.in_lexicon else UNKNOWN_WORD
-        else:
-            continues = rules.merge_repeats
-    elif not blank:
-        continues = likely
-    if continues:
-        offer(beams, beam_of(beams, node.in_lexicon, node.constraint, node.pending), node)
-    if character == NO_CHARACTER or certainty < _MIN_CERTAINTY:
+        if blank or node.certainty >= _MIN_CERTAINTY:
+            offer(beams, beam_of(beams, node.in_lexicon, node.constraint, node.pending), node)
+        return
+    if certainty < _MIN_CERTAINTY:
         return
 
-    node.character = node.latest = character
-    node.prefix, node.pending = EMPTY_PREFIX, 0
+    node.latest, node.pending = node.character, 0
     if not node.in_lexicon:
         node.source = UNKNOWN_WORD
         offer(beams, beam_of(beams, node.in_lexicon, node.constraint, node.pending), node)
     if lexicon is not None and positions is not None:
         if parent.in_lexicon:
-            _after_known(lexicon, positions, beams, parent, node)
+            after_known(lexicon, positions, beams, parent, node)
         else:
-            _after_unknown(lexicon, beams, parent, node, certainty)
-
-
-@helper
-def _score(node: Node, parent: Node, certainty: float32) -> None:
-    node.certainty, node.score = certainty, parent.score + certainty
-
-
-@helper
-def _after_unknown(
-    lexicon: Lexicon, beams: Beams, parent: Node, node: Node, certainty: float32
-) -> None:
-    """A dictionary word may follow a space, or any character of a script without spaces."""
-    if node.character == SPACE and certainty > _MIN_LEXICON_CERTAINTY:
-        node.source = NO_SOURCE
-        _score(node, parent, certainty)
-    elif lexicon.spaced[node.character]:
-        return
-    node.ends_word = False
-    _enter(lexicon, beams, node)
-
-
-@helper
-def _after_known(
-    lexicon: Lexicon, positions: Positions, beams: Beams, parent: Node, node: Node
-) -> None:
-    """Continue a dictionary word. Where it ends, a word of either kind may follow."""
-    inside = beam_of(beams, parent.in_lexicon, node.constraint, node.pending)
-    outside = beam_of(beams, not parent.in_lexicon, node.constraint, node.pending)
-    if node.score <= min(beams.heads[inside].threshold, beams.heads[outside].threshold):
-        return
-    if node.character == SPACE:
-        if not parent.ends_word:
-            return
-        node.source, node.ends_word = parent.latest_source, False
-    else:
-        after_letter = parent.before_word and parent.latest > SPACE
-        if after_letter and lexicon.spaced[parent.latest] and lexicon.spaced[node.character]:
-            return
-        if not _spell(lexicon, positions, parent, node):
-            return
-        offer(beams, inside, node)
-        if lexicon.spaced_language or not node.ends_word:
-            return
-    node.in_lexicon = False
-    offer(beams, outside, node)
-    _enter(lexicon, beams, node)
-
-
-@helper
-def _spell(lexicon: Lexicon, positions: Positions, parent: Node, node: Node) -> bool:
-    """Add the node's character to the word, if a dictionary has it."""
-    pool, used = positions.pool, positions.used[0]
-    if used + 3 * parent.positions > len(pool):
-        positions.used[0] = len(pool) + 1
-        return False
-    before = pool[parent.first_position : parent.first_position + parent.positions]
-    node.positions, node.source, node.ends_word = advance(
-        lexicon, before, node.character, pool[used:]
-    )
-    node.first_position, node.latest_source = used, node.source
-    node.starts_word, node.before_word = parent.before_word, False
-    positions.used[0] += node.positions
-    return node.positions > 0
-
-
-@helper
-def _enter(lexicon: Lexicon, beams: Beams, node: Node) -> None:
-    node.in_lexicon = node.enters_lexicon = node.before_word = True
-    node.first_position, node.positions = 0, len(lexicon.starts)
-    node.latest_source = node.source
-    offer(beams, entry_beam(beams, node.constraint), node)
-
-
-@helper
-def _admit_entries(beams: Beams, wanted: bool) -> None:
-    """Move the frame's best entries into the lexicon's beams. Tesseract skips the first frame's."""
-    for constraint in range(CONSTRAINTS):
-        entry = entry_beam(beams, constraint)
-        head, node = beams.heads[entry], beams.nodes[entry, 0]
-        if wanted and head.size:
-            offer(beams, beam_of(beams, node.in_lexicon, node.constraint, node.pending), node)
-        head.size, head.threshold = 0, -np.inf
+            after_unknown(lexicon, beams, parent, node, certainty)

@@ -9,7 +9,8 @@ import numpy as np
 from lstmcore.decoding.beams import NO_SOURCE, NODE, UNKNOWN_WORD, empty_heads, new_beams
 from lstmcore.decoding.codes import NO_CHARACTER, build_branches
 from lstmcore.decoding.lexicon import POSITION, build_lexicon
-from lstmcore.decoding.paths import Positions, Rules, best_path
+from lstmcore.decoding.paths import Rules, Scratch, best_path
+from lstmcore.decoding.words import Positions
 from lstmcore.text.codec import Codec
 from lstmcore.text.wordgraph import Dictionaries
 
@@ -104,7 +105,9 @@ class Decoder:
             positions = Positions(np.empty(room, POSITION), np.array([len(starts)]))
             positions.pool[: len(starts)] = starts
         beams, path = new_beams(self._heads, self._lengths), np.empty(frames, NODE)
-        best_path(probabilities, self._rules, self._lexicon, positions, beams, lattice, roots, path)
+        certainties = np.empty((self._rules.classes, 2), np.float32)
+        scratch = Scratch(lattice, roots, certainties, np.zeros(6, np.int64))
+        best_path(probabilities, self._rules, self._lexicon, positions, beams, scratch, path)
         return None if positions and positions.used[0] > room else path
 
     def _root_nodes(self) -> np.ndarray:

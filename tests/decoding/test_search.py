@@ -105,7 +105,9 @@ def test_a_character_whose_codes_extend_anothers_is_told_from_it():
 
 
 def test_plain_frames_are_read_one_by_one():
-    line = frames(LATIN, "a", "a", "b", {"_": 0.6, "c": 0.4}, {"_": 0.6, "c": 0.4})
+    line = frames(
+        LATIN, *[{symbol: 0.9, "_": 0.1} for symbol in "aab"], *[{"_": 0.6, "c": 0.4}] * 2
+    )
     assert read(line, plain=True) == "aab"
     assert read(line, plain=True, always_pool=True) == "aabc"
 

@@ -15,6 +15,7 @@ from lstmcore.model.model import Model
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.tessformat.lstmf import read_lstmf
 from lstmcore.tessformat.traineddata import write_traineddata
+from lstmcore.text.alphabet import Alphabet
 from lstmcore.text.codec import Codec
 from lstmcore.text.wordgraph import Dictionaries
 
@@ -49,6 +50,16 @@ def test_characters_of_several_codes(language, shared, stock_model, tesseract, t
     for image, line in zip(images, lines, strict=True):
         image.write_bytes(line.image)
     assert texts(stock_model(language), images) == tesseract(stock_model(language), images)
+
+
+def test_words_without_spaces_between_them(english, shared, tesseract, tmp_path):
+    """One Thai symbol makes a language in which equal paths compete after every word."""
+    *others, last = english.codec.alphabet.entries
+    alphabet = Alphabet((*others, last._replace(script="Thai")))
+    codec = replace(english.codec, alphabet=alphabet, preserve_spaces=True)
+    path = saved(replace(english, codec=codec), tmp_path)
+    images = sorted((shared / "data" / "fraktur" / "few").glob("*.png"))[:12]
+    assert texts(path, images) == tesseract(path, images) != texts(english, images)
 
 
 def test_word_confidences(shared, stock_model, tesseract):
