@@ -34,7 +34,7 @@ def defaults() -> None:
 
 
 def time_to_accuracy() -> None:
-    """Three epochs of Fraktur, against the time that lstmtraining needs for its best (5 minutes)."""
+    """Three epochs of Fraktur, against lstmtraining's time to its best (5 minutes)."""
     theirs = PEER_LINES_TO_BEST / peer("lstmtraining", "--threads", 2)
 
     def row(seed: int) -> list[object]:

@@ -17,7 +17,7 @@ from lstmcore.network.network import Network
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.network.weights import initial_weights
 from lstmcore.plan.commands import LINES_PER_TASK, Command
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 
 CLASSES, LABELS, ASPECT, REPEATS = 111, 50, 19, 15
 FRONT_END = "front end"

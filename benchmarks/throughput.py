@@ -19,7 +19,7 @@ from lstmcore.engine.workers import Workers
 from lstmcore.plan.commands import LINES_PER_TASK
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.listing import measure
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 from lstmcore.training.initialise import initialise
 from lstmcore.training.merge import merge
 from lstmcore.training.stage import open_run, state_after

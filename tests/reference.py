@@ -241,7 +241,7 @@ class Reference:
             u = np.concatenate([x[at], *feedback, *(h.get(b, zeros) for b in before), [1]])
             sums = (u @ w).reshape(-1, size)
             gates = np.vstack([np.tanh(sums[:1]), sigmoid(sums[1:])])
-            second, f, carried = chosen(gates, before, c)
+            _, f, carried = chosen(gates, before, c)
             c[at] = np.clip(f * carried + gates[0] * gates[1], -100, 100)
             y[at] = h[at] = gates[3] * np.tanh(c[at])
             saved[at] = before, u, np.round(gates * 32767) / 32767 if self.int16_gates else gates

@@ -54,7 +54,7 @@ def command(
     from lstmcore.plan import kaldi_io, listing
     from lstmcore.plan.commands import LINES_PER_TASK, MIN_UNITS
     from lstmcore.plan.compiler import compile_plan
-    from lstmcore.plan.lowering import Request
+    from lstmcore.plan.request import Request
 
     options = load_settings(config_files, overrides).optimization
     if read_kaldi:

@@ -17,7 +17,7 @@ from lstmcore.engine.noise import Noise, padded
 from lstmcore.engine.workers import Workers
 from lstmcore.plan.commands import MIN_UNITS, Plan
 from lstmcore.plan.compiler import compile_plan
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 
 
 @dataclass(frozen=True)

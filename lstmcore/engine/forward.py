@@ -11,7 +11,7 @@ from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
 from lstmcore.network.weights import Quantised
 from lstmcore.plan.commands import LINES_PER_TASK
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 
 __all__ = ["LINES_PER_TASK", "Forward", "Noise"]
 

@@ -18,7 +18,7 @@ from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import LINES_PER_TASK
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

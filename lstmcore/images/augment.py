@@ -127,7 +127,7 @@ def _warp(
                     np.int64(source[i + one, j]) * (256 - a)
                     + np.int64(source[i + one, j + one]) * a
                 )
-                value = above * (256 - b) + below * b + _ONE // 2 >> 16
+                value = int(above * (256 - b) + below * b + _ONE // 2 >> 16)
             elif -1 <= left < width and -1 <= top < height:
-                value = np.int64(source[max(top, 0), max(left, 0)])
+                value = int(np.int64(source[max(top, 0), max(left, 0)]))
             result[y, x] = levels[np.uint64(value)]

@@ -6,7 +6,8 @@ from functools import lru_cache, partial
 from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.plan import derivatives, memory, merging, rows, tiling
 from lstmcore.plan.commands import Plan
-from lstmcore.plan.lowering import Request, lower
+from lstmcore.plan.lowering import lower
+from lstmcore.plan.request import Request
 from lstmcore.plan.verifier import verify_commands, verify_layout
 
 Pass = Callable[[Plan], Plan]

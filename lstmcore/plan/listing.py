@@ -7,8 +7,8 @@ from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import ACTIVATION_CODES, Block, Command, Plan, View
 from lstmcore.plan.compiler import stages
-from lstmcore.plan.lowering import Request
 from lstmcore.plan.memory import lay_out
+from lstmcore.plan.request import Request
 from lstmcore.plan.tiling import TILE
 
 _COLUMNS = {

@@ -4,47 +4,27 @@ Every layer has its own input, result and derivative buffers, all zeroed at the 
 edge between layers is an addition. The passes make it fast; this file only has to make it right.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 from lstmcore.network import layers
-from lstmcore.network.network import Network
+from lstmcore.plan.builder import Builder
 from lstmcore.plan.commands import (
     ACTIVATION_CODES,
     DROPOUT_RANGE,
     ONE,
     Block,
-    Buffer,
     Command,
-    Parameters,
     Plan,
     Size,
     View,
     X,
     Y,
-    previous_steps,
 )
+from lstmcore.plan.request import Request, pixels_per_step
 
 SCORES = ("loss", "squared_error", "large_errors", "largest_error")
 _AXES = {"x": X, "y": Y}
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a plan computes. With a `blank` it trains, and without one it recognises."""
-
-    network: Network
-    height: int
-    blank: int | None = None
-    frozen: frozenset[str] = frozenset()
-    dropout: float = 0.0
-    int8: bool = False
-
-
-def pixels_per_step(network: Network, view: View) -> int:
-    """Return what a line's width is divided by to give its steps; 0 if it has just one step."""
-    return view.steps.per_unit and network.x_reduction // view.steps.per_unit
 
 
 def lower(request: Request) -> Plan:
@@ -52,22 +32,8 @@ def lower(request: Request) -> Plan:
     return _Lowering(request).plan()
 
 
-class _Lowering:
-    """Each method emits a layer's forward commands and its backward ones, and returns its result.
-
-    A value has a derivative only if some weight before it is trained.
-    """
-
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.buffers: dict[str, Buffer] = {}
-        self.derivatives: dict[str, View] = {}
-        self.noise: list[Command] = []
-        self.forward: list[Command] = []
-        self.backward: list[Command] = []  # in reverse order
-        self.matrices = iter(range(len(request.network.matrices)))
-        self.branch: tuple[int, int] | None = None
-        self.label = ""
+class _Lowering(Builder):
+    """Each method emits a layer's forward and backward commands, and returns its result."""
 
     def plan(self) -> Plan:
         network = self.request.network
@@ -105,103 +71,6 @@ class _Lowering:
                 return self.softmax_lstm(layer, self.dropout(self.edge(value)))
         return self.output(self.dropout(self.edge(value)))
 
-    # Plumbing
-
-    def new(self, name: str, planes: int, steps: Size, columns: int, narrow: bool = False) -> View:
-        unique = name = self.label + name
-        count = 1
-        while unique in self.buffers:
-            count += 1
-            unique = f"{name}{count}"
-        self.buffers[unique] = Buffer(unique, planes, steps, columns, narrow)
-        return self.buffers[unique].whole
-
-    def like(self, name: str, value: View, columns: int = 0) -> View:
-        return self.new(name, value.planes, value.steps, columns or value.columns)
-
-    def learns(self, value: View) -> bool:
-        return value.buffer in self.derivatives
-
-    def d(self, value: View) -> View:
-        """Return the derivative of a value, or of a part of one, and make it if it is new."""
-        if not self.learns(value):
-            whole = self.buffers[value.buffer].whole
-            self.derivatives[value.buffer] = self.like(f"d_{value.buffer.split('.')[-1]}", whole)
-        return value.inside(self.derivatives[value.buffer])
-
-    def command(
-        self,
-        operation: str,
-        reads: tuple[View, ...],
-        writes: tuple[View, ...],
-        weights: tuple[Block, ...] = (),
-        **parameters: int,
-    ) -> Command:
-        told = Parameters(exact=int(self.request.int8), **parameters)
-        return Command(operation, reads, writes, weights, parameters=told, branch=self.branch)
-
-    def run(self, command: Command) -> None:
-        self.forward.append(command)
-
-    def back(self, *commands: Command) -> None:
-        """Put commands, in this order, before the backward commands of all earlier layers."""
-        self.backward += [replace(command, backward=True) for command in reversed(commands)]
-
-    def linear(self, forth: str, back: str, source: View, result: View, **told: int) -> View:
-        """Emit a map without weights whose backward pass needs only the result's derivative."""
-        self.run(self.command(forth, (source,), (result,), **told))
-        if self.learns(source):
-            self.back(self.command(back, (self.d(result),), (self.d(source),), **told))
-        return result
-
-    def edge(self, value: View) -> View:
-        return self.linear("add", "add", value, self.like("in", value), accumulates=1)
-
-    def mirror(self, value: View, axis: int) -> View:
-        return self.linear("mirror", "mirror", value, self.like("mirrored", value), axis=axis)
-
-    @contextmanager
-    def in_branch(self, fork: int, number: int) -> Iterator[None]:
-        outer = self.branch
-        self.branch = outer or (fork, number)  # Only the outermost fork runs side by side.
-        yield
-        self.branch = outer
-
-    # Weights
-
-    def trains(self, matrix: int) -> bool:
-        name = self.request.network.matrices[matrix].name
-        return self.request.blank is not None and name not in self.request.frozen
-
-    def update(self, source: View, result: View, block: Block) -> list[Command]:
-        if not self.trains(block.matrix):
-            return []
-        return [replace(self.command("update", (source, self.d(result)), ()), gradient=block)]
-
-    def affine(self, source: View) -> tuple[View, Block]:
-        """Multiply by the input rows of the next matrix and add its bias."""
-        block = Block(next(self.matrices), 0, source.columns, bias=True)
-        result = self.like("sums", source, self.request.network.matrices[block.matrix].outputs)
-        self.run(self.command("product", (source,), (result,), (block,)))
-        if self.learns(source):
-            derivatives = (self.d(result),), (self.d(source),)
-            self.back(self.command("product", *derivatives, (block.backward,)))
-        self.back(*self.update(source, result, block))
-        return result, block
-
-    def scaled(self, block: Block) -> tuple[Block, ...]:
-        """Name the weights whose scales an activation needs: only 8-bit sums have any."""
-        return (block,) if self.request.int8 else ()
-
-    def recurrent_update(self, state: View, sums: View, block: Block, axis: int) -> list[Command]:
-        """Sum the gradient of the rows that multiply the step before."""
-        initial = self.like("initial", state.part(axis, ONE))
-        before = self.like("before", state)
-        gather = previous_steps(self.command("", (), ()), state, initial, before, axis, 0)
-        return [gather, *self.update(before, sums, block)] if self.trains(block.matrix) else []
-
-    # Layers
-
     def parallel(self, layer: layers.Parallel, value: View) -> View:
         inputs = [self.edge(value) for _ in layer.branches]
         fork, results = len(self.forward), []
@@ -229,7 +98,7 @@ class _Lowering:
         return result
 
     def patches(self, layer: layers.Dense, value: View) -> View:
-        window = {"height": layer.height, "width": layer.width}
+        window: dict[str, Any] = {"height": layer.height, "width": layer.width}
         # At most this many window elements lie above or below a column, and beside the image.
         above = value.columns * layer.width * (layer.height // 2) * (layer.height // 2 + 1)
         beside = value.columns * layer.height * (layer.width // 2) * (layer.width // 2 + 1)
@@ -238,7 +107,7 @@ class _Lowering:
         )
         noise = self.new("noise", 1, draws, 1)
         divisor = pixels_per_step(self.request.network, value)
-        image = {"planes": value.planes, "depth": value.columns, "divisor": divisor}
+        image: dict[str, Any] = {"planes": value.planes, "depth": value.columns, "divisor": divisor}
         draw = self.command("noise", (), (noise,), **window, **image)
         self.noise.append(replace(draw, branch=None))  # All are drawn first, in Tesseract's order.
         result = self.like("patches", value, value.columns * layer.height * layer.width)
@@ -248,7 +117,7 @@ class _Lowering:
         return result
 
     def tiling(self, layer: layers.Tiling, value: View) -> View:
-        tile = {"height": layer.height, "width": layer.width}
+        tile: dict[str, Any] = {"height": layer.height, "width": layer.width}
         planes = value.planes // layer.height
         steps = Size(value.steps.per_unit // layer.width, value.steps.fixed)
         value = value._replace(planes=planes * layer.height)
@@ -275,7 +144,7 @@ class _Lowering:
         sums, block = self.affine(value)
         _, cells, h = states = self.states(sums, layer.size)
         rows = Block(block.matrix, block.rows, layer.size)
-        way = {"axis": axis, "reverse": int(reverse)}
+        way: dict[str, Any] = {"axis": axis, "reverse": int(reverse)}
         self.run(self.command("recur", (sums,), states, (rows,), **way))
         if self.learns(sums):
             carry = self.like("carry", cells.part(axis, ONE))
@@ -289,7 +158,7 @@ class _Lowering:
     def summary(self, h: View, axis: int, at_end: bool) -> View:
         final = h.part(axis, ONE, at_end)
         result = self.like("summary", final)
-        told = {"accumulates": 1, "axis": axis, "sources": 1, "at_end": int(at_end)}
+        told: dict[str, Any] = {"accumulates": 1, "axis": axis, "sources": 1, "at_end": int(at_end)}
         self.run(self.command("gather", (final,), (result,), **told))
         if self.learns(h):
             self.back(self.command("gather", (self.d(result),), (self.d(h),), **told))
@@ -355,7 +224,10 @@ class _Lowering:
             self.run(self.command("handover", (probabilities,), ()))
             return probabilities
         scores, errors = self.new("scores", 1, ONE, len(SCORES)), self.d(sums)
-        told = {"plain": int(self.request.network.loss == "plain"), "blank": self.request.blank}
+        told: dict[str, Any] = {
+            "plain": int(self.request.network.loss == "plain"),
+            "blank": self.request.blank,
+        }
         self.run(self.command("loss", (probabilities,), (errors, scores), **told))
         self.run(self.command("handover", (probabilities, scores), (errors,)))
         return probabilities

@@ -10,7 +10,7 @@ from lstmcore.engine.forward import Forward, Noise
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.listing import measure
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 from tests.engine.cases import BLANK, SPECS, assert_agree, case, computed, expected
 
 NAIVE = OptimizeOptions(optimize=False)

@@ -12,7 +12,7 @@ from lstmcore.network.vgsl import parse_spec
 from lstmcore.plan import memory
 from lstmcore.plan.commands import Size
 from lstmcore.plan.compiler import compile_plan, stages
-from lstmcore.plan.lowering import Request
+from lstmcore.plan.request import Request
 from lstmcore.plan.verifier import UnsoundPlan, verify_commands, verify_layout
 from tests.engine.cases import BLANK, SPECS, assert_agree, case, computed, expected
 from tests.reference import Reference

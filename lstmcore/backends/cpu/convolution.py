@@ -1,7 +1,7 @@
 """Kernels around a convolution's product: border noise, patches and pooling."""
 
 from lstmcore.backends.cpu.generators import draw
-from lstmcore.backends.cpu.moves import clear, move
+from lstmcore.backends.cpu.moves import move
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
@@ -57,7 +57,8 @@ def patches(operands: Operands, told: Told, lines: Lines) -> None:
                 y = plane + dy - height // 2
                 part = row(target, plane, 0) + 4 * depth * (dx * height + dy)
                 if start > 0 or stop < rows(target) or not 0 <= y < image.planes:
-                    _copy_rows(0, 0, part, target.stride, rows(target), depth)
+                    # Noise will replace these, except in the padding, where any pixel will do.
+                    _copy_rows(image.address, 0, part, target.stride, rows(target), depth)
                 if 0 <= y < image.planes:
                     source, first = row(image, y, start + shift), part + start * target.stride
                     _copy_rows(source, image.stride, first, target.stride, stop - start, depth)
@@ -68,16 +69,16 @@ def patches(operands: Operands, told: Told, lines: Lines) -> None:
 
 @helper
 def _copy_rows(source: int, step: int, target: int, stride: int, count: int, depth: int) -> None:
-    """Copy `count` short rows, or clear them if there is no source."""
-    if depth == 1:
-        for index in range(count):
-            floats(target + index * stride)[0] = floats(source + index * step)[0] if source else 0
-        return
-    for index in range(count):
-        if source:
-            move(source + index * step, target + index * stride, depth, 0)
-        else:
-            clear(target + index * stride, depth)
+    done = 0
+    if depth == 1:  # Grey pixels: the usual case, and the slowest without unrolling.
+        while done + 4 <= count:
+            floats(target)[0] = floats(source)[0]
+            floats(target + stride)[0] = floats(source + step)[0]
+            floats(target + 2 * stride)[0] = floats(source + 2 * step)[0]
+            floats(target + 3 * stride)[0] = floats(source + 3 * step)[0]
+            source, target, done = source + 4 * step, target + 4 * stride, done + 4
+    for index in range(count - done):
+        move(source + index * step, target + index * stride, depth, 0)
 
 
 @helper

@@ -23,7 +23,7 @@ def draw(target: int, stride: int, count: int, generator: int, minstd: int, exac
             number = state >> np.uint64(33)
         value = np.int64(number) * (2 / MINSTD_MODULUS) - 1
         if exact:
-            value = np.int64(127 * value + math.copysign(0.5, value))
+            value = np.trunc(127 * value + math.copysign(0.5, value))
         floats(target + index * stride)[0] = value
     uint64s(generator)[0] = state
 
@@ -31,4 +31,4 @@ def draw(target: int, stride: int, count: int, generator: int, minstd: int, exac
 @kernel
 def fill_with_noise(values: np.ndarray, state: np.ndarray, minstd: bool, exact: bool) -> None:
     """Fill a float32 vector, drawing from the uint64 `state[0]`."""
-    draw(np.int64(values.ctypes.data), 4, len(values), state.ctypes.data, minstd, exact)
+    draw(values.ctypes.data, 4, len(values), state.ctypes.data, minstd, exact)

@@ -67,7 +67,7 @@ def _sweep(line: Line, frames: int, logs: int, paths: int, work: int, direction:
         floats(blanks)[place] = floats(before)[place] = NEGATIVE_INFINITY
     for place in range(places):
         other = place - direction
-        within = 1 <= min(place, other) and max(place, other) <= count
+        within = min(place, other) >= 1 and max(place, other) <= count
         floats(repeats)[place] = within and codes[place - 1] == codes[other - 1]
     start, end = (1, count + 1) if direction > 0 else (count, 0)
     floats(blanks)[start] = 0

@@ -44,7 +44,9 @@ class Line(NamedTuple):
     scratch: int
 
 
-Operands, Told, Lines = Sequence[Operand], Sequence[Parameters], Sequence[Line]
+Operands = Sequence[Operand]
+Told = Sequence[Parameters]  # a pointer to the command's one record
+Lines = Sequence[Line]
 
 SIGNATURE = types.void(
     *(

@@ -19,7 +19,7 @@ from lstmcore.backends.cpu.packing import PackedWeights
 from lstmcore.backends.cpu.vectors import FLUSH_DENORMALS, I64, int64s, primitive, swap_float_mode
 from lstmcore.jit import callback, kernel
 from lstmcore.plan.commands import Block, Command, Plan, Size, View
-from lstmcore.plan.lowering import pixels_per_step
+from lstmcore.plan.request import pixels_per_step
 from lstmcore.plan.tiling import TILE
 
 KERNELS = {

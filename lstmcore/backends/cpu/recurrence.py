@@ -4,8 +4,9 @@ from lstmcore.backends.cpu.cells import advance, open_gates, retreat
 from lstmcore.backends.cpu.moves import clear
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows, scales
 from lstmcore.backends.cpu.products import add_outer, multiply
+from lstmcore.backends.cpu.vectors import prefetch
 from lstmcore.jit import helper
-from lstmcore.plan.commands import X
+from lstmcore.plan.commands import CACHE_LINE, X
 
 
 @helper
@@ -14,6 +15,12 @@ def _slab(operand: Operand, along_x: bool, plane: int, step: int) -> tuple[int, 
     if along_x:
         return row(operand, plane, step * operand.lines), operand.stride
     return row(operand, step, 0), operand.stride
+
+
+@helper
+def _fetch(address: int, columns: int) -> None:
+    for offset in range(0, 4 * columns, CACHE_LINE):
+        prefetch(address + offset)
 
 
 def recur(operands: Operands, told: Told, lines: Lines) -> None:
@@ -26,24 +33,28 @@ def recur(operands: Operands, told: Told, lines: Lines) -> None:
         for turn in range(steps):
             step = steps - 1 - turn if back > 0 else turn
             source, opened = _slab(sums, along_x, plane, step), _slab(gates, along_x, plane, step)
-            if turn:
-                multiply(
-                    _slab(h, along_x, plane, step + back), count, weights, source, opened, turn
-                )
-                source = opened
             cell, result = _slab(cells, along_x, plane, step)[0], _slab(h, along_x, plane, step)[0]
             before = _slab(cells, along_x, plane, step + back)[0]
+            # These rows come next: the following step along x, the following tile along y.
+            onward = count * (-back if along_x else 1)
+            if turn:
+                ahead = (source[0] + onward * sums.stride, sums.stride)
+                state = _slab(h, along_x, plane, step + back)
+                multiply(state, count, weights, source, opened, turn, ahead)
+                source = opened
             for index in range(count):
-                state, out = cell + index * cells.stride, result + index * h.stride
-                if along_x and step >= length(lines[index], h.divisor):
-                    clear(state, size)
-                    clear(out, size)
-                    continue
+                _fetch(cell + (index + onward) * cells.stride, size)
+                _fetch(result + (index + onward) * h.stride, size)
                 gate = opened[0] + index * gates.stride
                 open_gates(source[0] + index * source[1], gate, size, gates.columns, factors)
-                advance(
-                    gate, before + index * cells.stride if turn else 0, state, out, size, factors
-                )
+            for index in range(count):
+                c, out = cell + index * cells.stride, result + index * h.stride
+                if along_x and step >= length(lines[index], h.divisor):
+                    clear(c, size)
+                    clear(out, size)
+                else:
+                    earlier = before + index * cells.stride if turn else 0
+                    advance(opened[0] + index * gates.stride, earlier, c, out, size, factors)
 
 
 def recur_back(operands: Operands, told: Told, lines: Lines) -> None:
@@ -64,12 +75,15 @@ def recur_back(operands: Operands, told: Told, lines: Lines) -> None:
             )
             cell, change = _slab(cells, along_x, plane, step)[0], _slab(dh, along_x, plane, step)[0]
             before = _slab(cells, along_x, plane, step + back)[0]
+            output = _slab(h, along_x, plane, step + back)[0]  # The update reads it next.
             for index in range(count):
                 error, dc = result[0] + index * errors.stride, carried + index * carry.stride
                 if along_x and first + step >= length(lines[index], h.divisor):
                     clear(error, errors.columns)
                     clear(dc, size)
                     continue
+                _fetch(2 * before - cell + index * cells.stride, size)  # two steps on
+                _fetch(output + index * h.stride, size)
                 retreat(
                     opened + index * gates.stride,
                     cell + index * cells.stride,
@@ -82,7 +96,8 @@ def recur_back(operands: Operands, told: Told, lines: Lines) -> None:
                 )
             if turn < steps - 1:
                 earlier = _slab(dh, along_x, plane, step + back)
-                multiply(result, count, weights, earlier, earlier, turn)
+                ahead = _slab(gates, along_x, plane, step + back)
+                multiply(result, count, weights, earlier, earlier, turn, ahead)
             if told[0].updates and continues:
                 state = _slab(h, along_x, plane, step + back)
                 add_outer((state[0], state[1], 0), (result[0], result[1], 0), count, 1, operands[7])

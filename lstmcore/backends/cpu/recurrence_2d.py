@@ -8,7 +8,7 @@ position and has no derivative, so it needs no mask.
 from lstmcore.backends.cpu.cells import derive, open_gates, output, state
 from lstmcore.backends.cpu.moves import clear
 from lstmcore.backends.cpu.operands import Lines, Operands, Told, row, rows, scales
-from lstmcore.backends.cpu.products import multiply
+from lstmcore.backends.cpu.products import NOTHING, multiply
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import formula, load, splat, store
 from lstmcore.plan.commands import X
@@ -25,7 +25,7 @@ def recur_2d(operands: Operands, told: Told, lines: Lines) -> None:
         source = (row(sums, y, 0), sums.stride)
         if y:
             above, opened = (row(h, y - 1, 0), h.stride), (row(gates, y, 0), gates.stride)
-            multiply(above, rows(h), from_above, source, opened, 0)
+            multiply(above, rows(h), from_above, source, opened, 0, NOTHING)
             source = opened
         for x in range(h.steps):
             start = (source[0] + x * count * source[1], source[1])
@@ -34,7 +34,7 @@ def recur_2d(operands: Operands, told: Told, lines: Lines) -> None:
                     (row(h, y, (x - 1) * count), h.stride),
                     (row(gates, y, x * count), gates.stride),
                 )
-                multiply(left, count, from_left, start, opened, x)
+                multiply(left, count, from_left, start, opened, x, NOTHING)
                 start = opened
             for line in range(count):
                 index = x * count + line
@@ -114,8 +114,16 @@ def recur_2d_back(operands: Operands, told: Told, lines: Lines) -> None:
             if x:
                 left = (row(dh, y, (x - 1) * count), dh.stride)
                 multiply(
-                    (row(errors, y, x * count), errors.stride), count, from_left, left, left, x
+                    (row(errors, y, x * count), errors.stride),
+                    count,
+                    from_left,
+                    left,
+                    left,
+                    x,
+                    NOTHING,
                 )
         if y:
             above = (row(dh, y - 1, 0), dh.stride)
-            multiply((row(errors, y, 0), errors.stride), rows(dh), from_above, above, above, 0)
+            multiply(
+                (row(errors, y, 0), errors.stride), rows(dh), from_above, above, above, 0, NOTHING
+            )

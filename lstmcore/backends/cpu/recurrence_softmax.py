@@ -6,7 +6,7 @@ It runs left to right on one plane, so padding comes after every real step and n
 from lstmcore.backends.cpu import activations, functions
 from lstmcore.backends.cpu.cells import advance, open_gates, retreat
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, scales
-from lstmcore.backends.cpu.products import multiply
+from lstmcore.backends.cpu.products import NOTHING, multiply
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import floats, formula, load, store
 from lstmcore.jit import helper
@@ -48,15 +48,15 @@ def recur_softmax(operands: Operands, told: Told, lines: Lines) -> None:
     for step in range(h.steps):
         source, opened = _step(sums, step), _step(gates, step)
         if step:
-            multiply(_step(feedback, step - 1), count, from_feedback, source, opened, step)
-            multiply(_step(h, step - 1), count, from_h, opened, opened, step)
+            multiply(_step(feedback, step - 1), count, from_feedback, source, opened, step, NOTHING)
+            multiply(_step(h, step - 1), count, from_h, opened, opened, step, NOTHING)
             source = opened
         for line in range(count):
             index = step * count + line
             gate, before = row(gates, 0, index), row(cells, 0, index - count) if step else 0
             open_gates(source[0] + line * source[1], gate, size, 4 * size, scales(from_h) * exact)
             advance(gate, before, row(cells, 0, index), row(h, 0, index), size, exact)
-        multiply(_step(h, step), count, head, (bias(head), 0), _step(result, step), step)
+        multiply(_step(h, step), count, head, (bias(head), 0), _step(result, step), step, NOTHING)
         for index in range(step * count, (step + 1) * count):
             scores = row(result, 0, index)
             if exact:
@@ -83,13 +83,13 @@ def recur_softmax_back(operands: Operands, told: Told, lines: Lines) -> None:
         later, change = step < dh.steps - 1, _step(dh, step)
         if later and not told[0].binary:  # The winner's bits have no derivative.
             nothing, fed = (bias(from_feedback), 0), _step(d_feedback, step)
-            multiply(_step(errors, step + 1), count, from_feedback, nothing, fed, step)
+            multiply(_step(errors, step + 1), count, from_feedback, nothing, fed, step, NOTHING)
             for index in range(step * count, (step + 1) * count):
                 back, scores = row(d_feedback, 0, index), row(d_scores, 0, index)
                 activations.softmax_row_back(row(y, 0, index), back, scores, y.columns, 1)
-        multiply(_step(d_scores, step), count, head, (bias(head), 0), change, step)
+        multiply(_step(d_scores, step), count, head, (bias(head), 0), change, step, NOTHING)
         if later:
-            multiply(_step(errors, step + 1), count, from_h, change, change, step)
+            multiply(_step(errors, step + 1), count, from_h, change, change, step, NOTHING)
         for line in range(count):
             index, dc = step * count + line, row(carry, 0, line)
             before = row(cells, 0, index - count) if dh.first + step else 0

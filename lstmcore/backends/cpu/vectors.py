@@ -51,6 +51,8 @@ def primitive(returns: Any) -> Callable[[Callable[..., Any]], Any]:
 
         @lower_builtin(emit, types.VarArg(types.Any))
         def lower(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            # These loops are vectorised already. Unrolling them only spills registers.
+            builder.function.attributes.add("optsize")
             result = emit(builder, *arguments)
             if isinstance(result, tuple):
                 return context.make_tuple(builder, returns, result)
@@ -81,6 +83,8 @@ def spread(builder: Any, scalar: Any) -> Any:
 
 class Lanes:
     """A vector while code is being emitted, with operators, so that formulas read as formulas."""
+
+    value: Any
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder = builder
@@ -205,6 +209,13 @@ def store_first(builder: Any, target: Any, value: Any, count: Any) -> None:
             call(
                 builder, name, ir.VoidType(), [value, target, I32(1), _first_lanes(builder, count)]
             )
+
+
+@primitive(types.none)
+def prefetch(builder: Any, address: Any) -> None:
+    """Ask for a cache line. Any address is harmless."""
+    line = builder.inttoptr(address, cgutils.voidptr_t)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, I32(0), I32(3), I32(1)])
 
 
 @primitive(VECTOR)
