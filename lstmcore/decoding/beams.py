@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lstmcore.jit import Function, helper
+from lstmcore.jit import helper
 
 # What the next frame may do. A step that also counts the blank's probability is constrained.
 FREE, MUST_REPEAT, MUST_CHANGE = range(3)
@@ -58,13 +58,6 @@ Node = Any  # a record of that type
 _HEAD = np.dtype([("width", "i4"), ("size", "i4"), ("threshold", "f4")])
 
 
-def inlined(function: Function) -> Function:
-    """Make a helper that is always inlined, because passing its arrays costs more than its work."""
-    compiled: Any = helper(function)
-    compiled.targetoptions["forceinline"] = True
-    return compiled
-
-
 class Beams(NamedTuple):
     """Beams by side of the lexicon, constraint and pending codes."""
 
@@ -101,7 +94,7 @@ def set_score(node: Node, parent: Node, certainty: np.float32) -> None:
     node.certainty, node.score = certainty, parent.score + certainty
 
 
-@inlined
+@helper
 def offer(beams: Beams, beam: int, node: Node) -> None:
     """Keep a copy of `node` if it is among the best, and the best of the paths that equal it."""
     head, nodes = beams.heads[beam], beams.nodes[beam]

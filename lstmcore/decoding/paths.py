@@ -9,7 +9,7 @@ compiles their half.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
@@ -25,7 +25,6 @@ from lstmcore.decoding.beams import (
     Node,
     beam_of,
     drain,
-    inlined,
     offer,
     set_score,
 )
@@ -38,7 +37,7 @@ from lstmcore.decoding.words import (
     after_known,
     after_unknown,
 )
-from lstmcore.jit import helper, kernel
+from lstmcore.jit import Function, helper, kernel
 from lstmcore.text.alphabet import SPACE
 
 _MIN_CERTAINTY = -20.0
@@ -74,6 +73,13 @@ class _Frame(NamedTuple):
     top: int
     second: int
     floor: float  # no path below this score can win
+
+
+def _inlined(function: Function) -> Function:
+    """Make a helper that is always inlined, because passing its arrays costs more than its work."""
+    compiled: Any = helper(function)
+    compiled.targetoptions["forceinline"] = True
+    return compiled
 
 
 @kernel
@@ -122,7 +128,7 @@ def best_path(
         index = lattice[index].parent
 
 
-@inlined
+@_inlined
 def _grow(
     rules: Rules,
     lexicon: Lexicon | None,
@@ -213,7 +219,7 @@ def _best_ending(nodes: np.ndarray) -> int:
     return best
 
 
-@inlined
+@_inlined
 def _step(
     rules: Rules,
     lexicon: Lexicon | None,

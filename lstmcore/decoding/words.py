@@ -12,7 +12,6 @@ from lstmcore.decoding.beams import (
     Node,
     beam_of,
     entry_beam,
-    inlined,
     offer,
     set_score,
 )
@@ -31,7 +30,7 @@ class Positions(NamedTuple):
     used: np.ndarray  # one number; above the pool's size if the pool was too small
 
 
-@inlined
+@helper
 def after_unknown(
     lexicon: Lexicon, beams: Beams, parent: Node, node: Node, certainty: float32
 ) -> None:
@@ -45,7 +44,7 @@ def after_unknown(
     _enter(lexicon, beams, node)
 
 
-@inlined
+@helper
 def after_known(
     lexicon: Lexicon, positions: Positions, beams: Beams, parent: Node, node: Node
 ) -> None:
