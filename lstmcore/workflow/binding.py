@@ -18,12 +18,17 @@ from lstmcore.progress import Console, log_to
 from lstmcore.steps import layout
 from lstmcore.workflow import resources
 from lstmcore.workflow.closing import print_result
-from lstmcore.workflow.jobs import CURRENT_PLAN, Job, Plan, read_plan
+from lstmcore.workflow.jobs import (
+    CURRENT_PLAN,
+    Job,
+    Plan,
+    planned_config,
+    planned_folder,
+    read_plan,
+)
 from lstmcore.workflow.notice import announce
 from lstmcore.workflow.preparing import Preparation, earlier_plan
 
-# `lstmcore train` makes the plan itself and runs Snakemake in the run's folder with this config.
-PLANNED = {"planned": "here"}
 FULL_LOG = "all.log"
 
 
@@ -37,11 +42,16 @@ class Jobs:
         self._workflow = workflow
         self._lock: BinaryIO | None = None
         self._settings: Settings | None = None
-        self._folder = Path()
-        if config != PLANNED:
-            with _plain_errors():
-                self._settings = _settings_of(workflow, config)
-            self._folder = self._settings.folder
+        if folder := planned_folder(config):
+            self._folder = folder
+            return
+        with _plain_errors():
+            self._settings = _settings_of(workflow, config)
+        self._folder = self._settings.folder
+        if workflow.modifier.is_main_snakefile():
+            # Cluster jobs read the Snakefile again. Hand them the plan, not the user's files.
+            workflow.config_settings.configfiles = []
+            workflow.config_settings.config_args = [planned_config(self._folder)]
 
     def file(self, pattern: str) -> str:
         return str(self._folder / layout.WORK / pattern)
@@ -106,7 +116,6 @@ class Jobs:
     @cached_property
     def _plan(self) -> Plan:
         with _plain_errors():
-            # A cluster job reads the Snakefile again, and must not see a config edited since.
             if self._settings is None or not self._workflow.is_main_process:
                 return read_plan(Path(self.file(CURRENT_PLAN)))
             log_to(Console())

@@ -9,6 +9,7 @@ import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 from lstmcore.evaluation.documents import read_document, write_document
 from lstmcore.steps import layout
@@ -131,3 +132,16 @@ def read_plan(path: Path) -> Plan:
         DataSize(**stored["size"]),
         stored["kept_files"],
     )
+
+
+def planned_config(folder: Path) -> str:
+    """The `--config` entry that tells the Snakefile to follow the plan stored in a run's folder."""
+    # Escaped, and not a bare number, so that neither a shell nor Snakemake reinterprets it.
+    return f"planned=in/{quote(str(folder))}"
+
+
+def planned_folder(config: dict[str, Any]) -> Path | None:
+    """Undo `planned_config`. For a config of settings, return None."""
+    if config.keys() != {"planned"}:
+        return None
+    return Path(unquote(config["planned"].removeprefix("in/")))

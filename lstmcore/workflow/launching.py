@@ -13,7 +13,7 @@ from lstmcore.files import available_cores
 from lstmcore.steps import layout
 from lstmcore.steps.identity import PACKAGE
 from lstmcore.workflow.closing import print_result
-from lstmcore.workflow.jobs import Plan
+from lstmcore.workflow.jobs import Plan, planned_config
 from lstmcore.workflow.preparing import Preparation
 
 SNAKEMAKE_LOG = "snakemake.log"
@@ -50,7 +50,7 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
 
 def _arguments(cores: int, extra: Sequence[str]) -> list[str]:
     folder = workflow_folder()
-    arguments = ["--config", "planned=here", "--snakefile", str(folder / "Snakefile")]
+    arguments = ["--config", planned_config(Path()), "--snakefile", str(folder / "Snakefile")]
     arguments += ["--workflow-profile", str(folder / "profiles" / "default")]
     words = [part for word in extra for part in _option_and_value(word)]
     if refused := set(words).intersection(OWN_OPTIONS):

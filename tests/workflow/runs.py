@@ -46,11 +46,11 @@ class Project:
         return run(self.command(*arguments), self.home, **options)
 
     @contextmanager
-    def started(self, *arguments):
+    def started(self, *arguments, command=None):
         """Yield a run in a process group of its own, and leave none of its processes behind."""
         with (self.home.parent / f"{self.home.name}.log").open("a") as log:
             process = subprocess.Popen(
-                self.command(*arguments),
+                command or self.command(*arguments),
                 cwd=self.home,
                 stdout=log,
                 stderr=log,

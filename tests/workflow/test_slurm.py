@@ -4,16 +4,17 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
-from tests.workflow.runs import wait_until
+from tests.workflow.runs import CHECKOUT, wait_until
 
 ON_TWO_CORES = ("--set", "cluster.threads=2")
-POLL_OFTEN = ("--seconds-between-status-checks", 1)
+POLL_OFTEN = ("--seconds-between-status-checks", "1")
 
 
 def ask(*command):
@@ -64,10 +65,13 @@ def test_a_job_that_hits_its_time_limit_resumes(project, reference):
 
 def test_the_generic_profile_trains_and_ignores_a_config_edited_meanwhile(project, reference):
     earlier = jobs()
-    project = replace(project, config=shutil.copy(project.config, project.home))
-    with project.started(*ON_TWO_CORES, "--", "--profile", "cluster", *POLL_OFTEN) as process:
+    config = Path(shutil.copy(project.config, project.home))
+    command = [sys.executable, "-m", "snakemake", "--snakefile", CHECKOUT / "Snakefile"]
+    command += ["--profile", CHECKOUT / "profiles" / "cluster", *POLL_OFTEN, "--configfile", config]
+    command += ["--config", f"ground_truth={project.lines}", "cluster={threads: 2}"]
+    with project.started(command=command) as process:
         wait_until((project.folder / "work" / "plan.json").exists, process)
-        Path(project.config).write_text("seed: 99")
+        config.write_text("seed: [half-typed")
         assert process.wait() == 0
 
     assert [job[0] for number, job in jobs().items() if number not in earlier] == ["COMPLETED"] * 6
