@@ -17,6 +17,8 @@ LETTER, LOWER, UPPER, DIGIT, PUNCTUATION = 1, 2, 4, 8, 16
 # Tesseract makes a word of each symbol of these scripts, and of symbols without a script.
 UNSPACED_SCRIPTS = frozenset({"Han", "Hangul", "Hiragana", "Katakana", "Thai", "NULL"})
 
+_VIRAMA = 9  # Unicode's combining class of the signs that join consonants.
+
 _NORMED = str.maketrans(
     dict.fromkeys("‐‑‒–—―⁻₋−﹘﹣－", "-")
     | dict.fromkeys("`‘’‚‛′「＇", "'")
@@ -103,6 +105,18 @@ class Alphabet:
         parts = self._best_parts(text) if self._clusters else text
         return [part for part in parts if part not in self.ids]
 
+    def missing_conjuncts(self, texts: Iterable[str]) -> list[str]:
+        """List new pairs of a virama and a letter, if the alphabet spells such pairs as one symbol.
+
+        A network that has learnt one output for each conjunct is slow to learn two for a new one.
+        """
+        pairs = [text for text in self._clusters if len(text) == 2 and text[1].isalpha()]
+        viramas = "".join({text[0] for text in pairs if unicodedata.combining(text[0]) == _VIRAMA})
+        if not viramas:
+            return []
+        found = {pair for text in texts for pair in re.findall(f"[{viramas}].", text)}
+        return sorted(pair for pair in found - self.ids.keys() if pair[1].isalpha())
+
     def extended(self, characters: Iterable[str]) -> "Alphabet":
         """Append characters with their Unicode properties. Old ids stay; wrong directions go."""
         old = (
@@ -150,12 +164,13 @@ class Alphabet:
         return parts
 
 
-def _new_entry(character: str, id_: int) -> Entry:
+def _new_entry(text: str, id_: int) -> Entry:
     from fontTools import unicodedata as scripts  # Recognition never needs these tables.
 
+    character = text[0]
     category = unicodedata.category(character)
     properties = {"L": LETTER, "P": PUNCTUATION}.get(category[0], 0)
     properties |= {"Ll": LOWER, "Lu": UPPER, "Nd": DIGIT}.get(category, 0)
     script = scripts.script_name(scripts.script(character), "Unknown").replace(" ", "_")
-    normed = character.translate(_NORMED)
-    return Entry(character, properties, script, id_, direction_of(character), id_, normed)
+    normed = text.translate(_NORMED)
+    return Entry(text, properties, script, id_, direction_of(character), id_, normed)

@@ -95,6 +95,11 @@ class Codec:
         grown = replace(self, alphabet=self.alphabet.extended(characters), recoder=recoder)
         return grown.with_exact_spacing()
 
+    def covering(self, texts: Sequence[str]) -> "Codec":
+        """Add the symbols that it takes to spell these clean texts."""
+        grown = self.extended(self.alphabet.missing_conjuncts(texts))
+        return grown.extended(sorted(grown.missing(texts)))
+
     def subset(self, texts: Iterable[str]) -> "Codec":
         """Keep only the symbols that the texts use, in their old order."""
         used = {id_ for text in texts for id_ in self.alphabet.split(text)}

@@ -92,7 +92,7 @@ def first_model(texts: Sequence[str], settings: Settings, start: Model | None) -
         codec = starter.codec
         codec = codec if codec.bidirectional else codec.with_exact_spacing()
     elif start:
-        codec = start.codec.extended(sorted(start.codec.missing(texts)))
+        codec = start.codec.covering(texts)
         codec = codec.subset(texts) if finetune.only_data_characters else codec
     else:
         codec = Codec.from_texts(texts)

@@ -29,9 +29,9 @@ def find_stand_ins(model: Model, new_codes: Collection[int], corpus: Corpus) -> 
         for truth, read in zip(samples.values(), readings, strict=True):
             if isinstance(read, LstmcoreError):
                 continue  # The merging step reports lines that the network cannot take.
-            for kind, place, place_read in Levenshtein.editops(truth, read):
-                if kind != "insert" and truth[place] in votes:
-                    votes[truth[place]][read[place_read] if kind == "replace" else blank] += 1
+            for edit in Levenshtein.editops(truth, read):
+                if edit.tag != "insert" and (code := truth[edit.src_pos]) in votes:
+                    votes[code][read[edit.dest_pos] if edit.tag == "replace" else blank] += 1
     return {code: seen.most_common(1)[0][0] if seen else blank for code, seen in votes.items()}
 
 

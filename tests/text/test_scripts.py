@@ -52,9 +52,8 @@ def test_a_grown_stock_alphabet_prints_its_texts(
 ):
     texts = list(map(clean, LINES[script]))
     stock = load_model(stock_model(language))
-    new = sorted(stock.codec.missing(texts))
-    assert new
-    model = painted_model(stock.codec.extended(new), config=stock.config)
+    assert stock.codec.missing(texts)
+    model = painted_model(stock.codec.covering(texts), config=stock.config)
     if dictionaries:
         model = replace(model, dictionaries=stock.dictionaries)
     assert through_tesseract(tesseract, tmp_path, model.to_int8(), texts) == texts

@@ -118,6 +118,12 @@ def test_clusters_keep_their_labels_when_their_parts_are_added(stock_model, shar
     assert all(grown.visual_ids(text) == stock.visual_ids(text) for text in texts)
 
 
+def test_a_new_conjunct_is_one_symbol_like_the_old_ones(stock_model):
+    stock = load_model(stock_model("kan")).codec
+    assert stock.covering(["ಕ್ಱ ಕ್ಕ"]).symbols[len(stock.symbols) :] == ["್ಱ"]
+    assert stock.covering(["ಱ ಬಸ್ ಕ"]).symbols[len(stock.symbols) :] == ["ಱ", "್"]
+
+
 def test_overlapping_clusters_are_found_by_backtracking():
     codec = Codec.from_texts(["ad"])
     entry = codec.alphabet.entries[-1]
