@@ -19,7 +19,7 @@ from lstmcore.training.trainer import Run, Trainer
 
 log = logging.getLogger(__name__)
 
-MAX_VALIDATIONS = 60
+MAX_VALIDATIONS = 25  # Each may also write a named checkpoint.
 
 
 def train_stage(

@@ -159,7 +159,8 @@ class Trainer:
     ) -> tuple[np.ndarray | None, list[Visit]]:
         """Return the summed gradient, None if no line is usable, and a visit for each draw."""
         usable = [draw for draw in draws if not draw.truth.obstacle]
-        gradient, visits = None, []
+        gradient = None
+        visits: list[Visit] = []
         if usable:
             lines = self._lines
             gradient, visits = self._gradients.compute(
