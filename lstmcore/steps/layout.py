@@ -5,6 +5,7 @@ from pathlib import Path
 CHECKPOINTS = "checkpoints"
 COMPARISON = "comparison.tsv"
 COMPARISON_JSON = "comparison.json"
+KEPT = "kept"
 LOGS = "logs"
 METRICS = "metrics.json"
 RECORD = "run.json"

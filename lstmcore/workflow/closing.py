@@ -5,10 +5,13 @@ from pathlib import Path
 
 from lstmcore.evaluation.summary import closing_lines
 from lstmcore.steps import layout
+from lstmcore.steps.identity import DIGEST_LENGTH
 from lstmcore.steps.locking import STATE_SUFFIX
 from lstmcore.workflow.jobs import ONLY_RUN, Plan
 
 KEPT_SNAKEMAKE_LOGS = 10
+# Only names with a key are ours: the user may keep files of their own in the folder.
+KEY = "[0-9a-f]" * DIGEST_LENGTH
 
 
 def print_result(plan: Plan) -> None:
@@ -33,12 +36,16 @@ def prune(plan: Plan) -> None:
     kept = {Path(file).parent for file in plan.kept_files}
     logs = sorted(plan.folder.glob(".snakemake/log/*"))
     old = [
-        *(path for path in plan.work.glob("*-*/") if path.name not in needed),
-        *(path for path in plan.work.glob("settings/*") if path not in settings),
-        *(path for path in plan.work.glob("kept/*") if path not in kept),
-        *(path for path in plan.folder.glob("logs/*-*.log") if path.stem not in current),
-        *plan.work.glob(f"*/*{STATE_SUFFIX}"),
-        *plan.folder.rglob(".*.tmp"),
+        *(path for path in plan.work.glob(f"*-{KEY}") if path.name not in needed),
+        *(path for path in plan.work.glob(f"settings/{KEY}.yaml") if path not in settings),
+        *(path for path in plan.work.glob(f"{layout.KEPT}/{KEY}") if path not in kept),
+        *(
+            path
+            for path in plan.folder.glob(f"{layout.LOGS}/*-{KEY}.log")
+            if path.stem not in current
+        ),
+        *plan.work.glob(f"*-{KEY}/*{STATE_SUFFIX}"),
+        *plan.folder.rglob(".*.[0-9]*.tmp"),
         *logs[:-KEPT_SNAKEMAKE_LOGS],
     ]
     if ONLY_RUN in plan.runs:

@@ -32,7 +32,7 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
 
     With `extra` arguments for Snakemake its messages are shown, and otherwise they go to a log.
     """
-    arguments = _arguments(cores or available_cores(), extra)
+    arguments = _arguments(cores, extra)
     preparation = Preparation(settings)
     with preparation.lock():
         plan = preparation.freeze()
@@ -48,7 +48,7 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
     return False
 
 
-def _arguments(cores: int, extra: Sequence[str]) -> list[str]:
+def _arguments(cores: int | None, extra: Sequence[str]) -> list[str]:
     folder = workflow_folder()
     arguments = ["--config", planned_config(Path()), "--snakefile", str(folder / "Snakefile")]
     arguments += ["--workflow-profile", str(folder / "profiles" / "default")]
@@ -58,10 +58,11 @@ def _arguments(cores: int, extra: Sequence[str]) -> list[str]:
             f"{refused.pop()} cannot be passed on to Snakemake. "
             "Before the --, give settings with --config or --set, and the folder with --output."
         )
-    # On a cluster, --cores would also cap the cores of all jobs together.
-    on_cluster = any(word in ("--profile", "--executor", "-e") for word in words)
-    if not on_cluster:
-        arguments.append(f"--cores={cores}")
+    # On a cluster, --cores caps the cores of all jobs together, so there it has no default.
+    if cores or {"--profile", "--executor", "-e"}.isdisjoint(
+        word.partition("=")[0] for word in words
+    ):
+        arguments.append(f"--cores={cores or available_cores()}")
     for option, word in zip(["", *words], words, strict=False):
         is_path = option in OPTIONS_WITH_A_PATH and not word.startswith("-")
         arguments.append(_locate(option, word) if is_path else word)

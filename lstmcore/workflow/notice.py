@@ -16,6 +16,11 @@ def announce(plan: Plan, earlier: Plan | None) -> None:
     pending = plan.pending()
     if not pending:
         log.info("Nothing to be done: %s is up to date.", plan.folder)
+        if plan.kept_files:
+            log.info(
+                "This run has trained on from its own model already. To go on from the newest "
+                "one, change a setting of the training, such as the seed."
+            )
     if not pending or earlier is None:
         return
     steps = dict.fromkeys(job.step for job in pending if job.step not in BOOKKEEPING_STEPS)

@@ -17,8 +17,6 @@ from lstmcore.workflow.jobs import Plan
 from lstmcore.workflow.planning import build_plan
 from lstmcore.workflow.runs import Run
 
-KEPT = "kept"
-
 
 def plan_with_copies(shared: Settings, runs: list[Run], contents: Contents) -> Plan:
     """Plan on the earlier copies if training from them is complete, and else on fresh ones.
@@ -61,7 +59,7 @@ def _copy_name(path: Path, folder: Path) -> str:
 
 
 def _newest_copy(path: Path, folder: Path) -> Path | None:
-    places = (folder / layout.WORK / KEPT).glob("*")
+    places = (folder / layout.WORK / layout.KEPT).glob("*")
     copies = filter(Path.is_file, (place / _copy_name(path, folder) for place in places))
     return max(copies, key=lambda copy: copy.stat().st_mtime_ns, default=None)
 
@@ -71,6 +69,6 @@ def _copy(path: Path, folder: Path, earlier: Path | None) -> Path:
         if earlier is None:
             raise LstmcoreError(f"{path}: there is no such model file. Check the path.")
         return earlier
-    copy = folder / layout.WORK / KEPT / file_digest(path) / _copy_name(path, folder)
+    copy = folder / layout.WORK / layout.KEPT / file_digest(path) / _copy_name(path, folder)
     write_atomically(copy, path.read_bytes())
     return copy

@@ -248,6 +248,21 @@ def test_rounds_replace_the_last_stage_and_only_the_last_is_kept(plan):
     assert pending(rounds) == []
 
 
+def test_pruning_removes_old_work_and_spares_the_users_files(plan):
+    old = pretend_done(plan({"seed": 1}))
+    own = [old.work / "my-notes" / "a.txt", old.folder / "logs" / "my-own.log"]
+    for path in own:
+        path.parent.mkdir()
+        path.touch()
+    new = pretend_done(plan())
+    prune(new)
+    assert {path.name for path in new.work.glob("*-*")} == {
+        *(job.folder for job in new.jobs.values()),
+        "my-notes",
+    }
+    assert all(path.exists() for path in own)
+
+
 def test_resources_follow_the_data_and_the_cores(plan):
     small = pretend_done(plan({"merge.minibatch_size": "1:32", "cluster.max_minutes": 600}))
     large = plan({"render.patterns": ["#"], "render.lines": 100_000})
