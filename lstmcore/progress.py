@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 15.0
 SECONDS_BETWEEN_DRAWS = 0.2
-BAR_WIDTH = 20
+BAR_WIDTH = 10
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -52,14 +52,16 @@ class Progress:
 
     def __init__(self, description: str, total: int, unit: str = "lines", done: int = 0) -> None:
         self.description, self.total, self.unit, self.done = description, total, unit, done
-        self._done_before = done
+        # The rate is measured from the second of these: the first work may compile kernels.
+        self._marks = [(monotonic(), done)]
         self._figures: dict[str, object] = {}
-        self._started = self._logged = self._drawn = monotonic()
+        self._logged = self._drawn = self._marks[0][0]
         self._lock = threading.Lock()
         handlers = logging.getLogger("lstmcore").handlers
         self._consoles = [handler for handler in handlers if isinstance(handler, Console)]
 
     def __enter__(self) -> "Progress":
+        self._show(f"{self.description} {self._bar()}")
         return self
 
     def __exit__(
@@ -83,6 +85,8 @@ class Progress:
             if now - self._drawn >= SECONDS_BETWEEN_DRAWS:
                 self._drawn = now
                 self._show(f"{self.description} {self._bar()} {self._details(now)}")
+            if len(self._marks) == 1:
+                self._marks.append((now, self.done))
 
     def _show(self, status: str) -> None:
         for console in self._consoles:
@@ -93,15 +97,16 @@ class Progress:
         return f"[{'#' * round(share * BAR_WIDTH):.<{BAR_WIDTH}}] {share:.0%}"
 
     def _details(self, now: float) -> str:
-        rate = (self.done - self._done_before) / max(now - self._started, 1e-9)
+        since, done_before = self._marks[-1]
+        rate = (self.done - done_before) / max(now - since, 1e-9)
         parts = [f"{rate:,.0f} {self.unit}/s"]
+        if rate > 0:
+            parts.append(f"{duration(max(self.total - self.done, 0) / rate)} left")
         for name, value in self._figures.items():
             if value is not None:
                 parts.append(
                     f"{name} {value:.2f}" if isinstance(value, float) else f"{name} {value}"
                 )
-        if rate > 0:
-            parts.append(f"{duration(max(self.total - self.done, 0) / rate)} left")
         return ", ".join(parts)
 
 

@@ -16,10 +16,10 @@ class Terminal(io.StringIO):
 
 @pytest.fixture
 def show(monkeypatch):
-    """Report 300 lines in 30 seconds to a stream, and return what a log file got."""
+    """Report 300 lines in 20 seconds to a stream, and return what a log file got."""
 
     def to(stream):
-        clock = iter([0.0, 10.0, 30.0])
+        clock = iter([0.0, 10.0, 20.0])
         monkeypatch.setattr("sys.stderr", stream)
         monkeypatch.setattr(progress, "monotonic", lambda: next(clock))
         log = io.StringIO()
@@ -36,7 +36,7 @@ def show(monkeypatch):
 
 def test_logs_and_pipes_get_plain_lines(show):
     pipe = io.StringIO()
-    expected = "A message\nTraining: 400 of 1,000 lines, 10 lines/s, CER 1.23, 1:00 left\n"
+    expected = "A message\nTraining: 400 of 1,000 lines, 20 lines/s, 0:30 left, CER 1.23\n"
     assert show(pipe) == expected
     assert pipe.getvalue() == expected
 
@@ -44,9 +44,10 @@ def test_logs_and_pipes_get_plain_lines(show):
 def test_a_terminal_gets_a_bar_that_stays_below_messages_and_is_erased(show):
     terminal = Terminal()
     assert "400 of 1,000 lines" in show(terminal)
-    early = "Training [####................] 20% 10 lines/s, CER 50.00, 1:20 left"
-    late = "Training [########............] 40% 10 lines/s, CER 1.23, 1:00 left"
-    assert terminal.getvalue().split("\r\x1b[K") == ["", early, f"A message\n{early}", late, ""]
+    early = "Training [##........] 20% 10 lines/s, 1:20 left, CER 50.00"
+    late = "Training [####......] 40% 20 lines/s, 0:30 left, CER 1.23"
+    drawn = terminal.getvalue().split("\r\x1b[K")
+    assert drawn == ["", "Training [#.........] 10%", early, f"A message\n{early}", late, ""]
 
 
 def test_durations():
