@@ -19,7 +19,7 @@ from lstmcore.plan.request import Request
 
 
 class Builder:
-    """The parts that layers are made of. A value has a derivative only if a weight before it trains."""
+    """What layers are made of. A value has a derivative only if a weight before it trains."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
