@@ -1,5 +1,8 @@
 """Whether a network gives a line enough frames for its text."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from lstmcore.corpus.faults import Fault, counted
@@ -8,6 +11,16 @@ from lstmcore.model.model import Model
 from lstmcore.network.network import Network
 from lstmcore.text.alphabet import Unencodable
 from lstmcore.text.normalise import describe
+
+if TYPE_CHECKING:
+    from lstmcore.corpus.store import Corpus
+
+
+def unfit_lines(model: Model, corpus: "Corpus", lines: Iterable[int]) -> list[Fault]:
+    """Reject those of some stored lines that the model cannot learn."""
+    names, sizes, texts = corpus.names, corpus.sizes, corpus.texts
+    faults = (label_fault(model, names[line], sizes[line], texts[line]) for line in lines)
+    return [fault for fault in faults if fault]
 
 
 def label_fault(model: Model, name: str, size: tuple[int, int], text: str) -> Fault | None:

@@ -1,12 +1,7 @@
-"""Finding the files of a source and telling their kinds. Imports here are cheap.
-
-Paths are strings and go through `os.path`: a `Path` for each of 200,000 files costs seconds.
-"""
-# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH118, PTH119, PTH120, PTH122
+"""Finding the files of a source and telling their kinds. Paths are strings, as in `filenames`."""
+# ruff: noqa: PTH100, PTH112, PTH113, PTH118, PTH119, PTH120, PTH122
 
 import os
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -14,21 +9,34 @@ from urllib.parse import unquote
 
 from lstmcore.corpus import layouts, tables
 from lstmcore.corpus.faults import Fault
-from lstmcore.corpus.records import IMAGE_SUFFIXES, Entry
+from lstmcore.corpus.filenames import (
+    LINE_SUFFIXES,
+    TEXT_SUFFIX,
+    Family,
+    families_in,
+    families_of,
+    first_file,
+    images_of,
+    list_folder,
+    locate,
+    split_suffix,
+    stem_of,
+)
+from lstmcore.corpus.records import Entry
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_text
 
-TEXT_SUFFIX = ".gt.txt"
 TABLE_SUFFIXES = (".tsv", ".csv")
-# Where a line has several images, the earliest of these is used, as in tesstrain.
-LINE_SUFFIXES = (".png", ".bin.png", ".nrm.png", ".raw.png", *IMAGE_SUFFIXES[1:])
 # A folder that holds all of these is the output of a run.
 RESULT_MARKS = frozenset({"metrics.json", "report.html"})
 MAX_DEPTH = 100
 
-_PARTNERS = (TEXT_SUFFIX, ".box", ".lstmf", ".xml", *sorted(LINE_SUFFIXES, key=len, reverse=True))
-_Family = dict[str, str]
-"""The files of one folder that share a stem, by their suffix in lower case."""
+_OTHER_KINDS = {
+    **dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".7z"), "Unpack it, and give the folder."),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the table as CSV in UTF-8."),
+    ".pdf": "Give line images with their text, or page images with PAGE or ALTO files.",
+    ".traineddata": "It is a model, and ground truth is needed here. Check the arguments.",
+}
 
 
 class Scan:
@@ -40,7 +48,7 @@ class Scan:
         self.faults: list[Fault] = []
         self._indexes: list[str] = []
         self._visited = {os.path.realpath(skip)} if skip else set()
-        self._families_in = cache(_families_in)
+        self._families_in = cache(families_in)
         if os.path.isdir(source):
             self._add_tree(str(source))
         elif os.path.isfile(source):
@@ -55,7 +63,7 @@ class Scan:
         return sorted({*self._indexes, *texts, *images})
 
     def _add_tree(self, root: str) -> None:
-        unpaired: list[_Family] = []
+        unpaired: list[Family] = []
         found_tables: list[str] = []
         for folder, names in self._walk(root, 0):
             found_tables += [
@@ -63,7 +71,7 @@ class Scan:
                 for name in names
                 if name.lower().endswith(TABLE_SUFFIXES)
             ]
-            for family in _families(folder, names).values():
+            for family in families_of(folder, names).values():
                 if not self._add_family(family):
                     unpaired.append(family)
         if unpaired:
@@ -73,13 +81,13 @@ class Scan:
                 unpaired = self._without_used(unpaired)
         # Beside pages and tables, a spare image is rarely a line that lost its text.
         are_lines = not self.entries or any(entry.kind == "gt.txt" for entry in self.entries)
-        self.faults += [_without_text(_images(family)[0], are_lines) for family in unpaired]
+        self.faults += [_without_text(images_of(family)[0], are_lines) for family in unpaired]
 
     def _walk(self, folder: str, depth: int) -> Iterator[tuple[str, list[str]]]:
         """Yield each folder once, with its files' names. Links are followed."""
         self._visited.add(os.path.realpath(folder))
         try:
-            names, folders = _list_folder(folder)
+            names, folders = list_folder(folder)
         except OSError as error:
             cause = f"the folder cannot be read ({error.strerror})"
             self.faults.append(Fault("unreadable file", folder, cause, "Check its permissions."))
@@ -95,13 +103,13 @@ class Scan:
             if os.path.realpath(os.path.join(folder, name)) not in self._visited:
                 yield from self._walk(os.path.join(folder, name), depth + 1)
 
-    def _without_used(self, families: list[_Family]) -> list[_Family]:
+    def _without_used(self, families: list[Family]) -> list[Family]:
         used = {os.path.abspath(entry.image) for entry in self.entries if entry.image}
         return [one for one in families if used.isdisjoint(map(os.path.abspath, one.values()))]
 
-    def _add_family(self, family: _Family) -> bool:
+    def _add_family(self, family: Family) -> bool:
         """Add the best source among files of one stem. Return False if there are only images."""
-        images = _images(family)
+        images = images_of(family)
         if TEXT_SUFFIX in family and images:
             self._add_pair("gt.txt", family[TEXT_SUFFIX], images)
         elif ".xml" in family and self._add_layout(family[".xml"], named_by_user=False):
@@ -130,13 +138,13 @@ class Scan:
     def _add_file(self, path: str, listed: bool = False) -> None:
         """Add a file that the user, or a list of theirs, has named."""
         folder, name = os.path.split(path)
-        stem, suffix = _split(name)
+        stem, suffix = split_suffix(name)
         if suffix == ".lstmf":
             self.entries.append(Entry("lstmf", path))
         elif suffix == ".xml":
             self._add_layout(path, named_by_user=True)
         elif suffix in (TEXT_SUFFIX, ".box"):
-            images = _images(self._families_in(folder).get(stem, {}))
+            images = images_of(self._families_in(folder).get(stem, {}))
             self._add_pair(suffix[1:], path, images)
         elif suffix:
             family = self._families_in(folder).get(stem, {})
@@ -146,6 +154,8 @@ class Scan:
         elif listed:
             remedy = "List .lstmf, .box, .gt.txt, XML or image files."
             self.faults.append(Fault("bad row", path, "this kind of file holds no line", remedy))
+        elif advice := _OTHER_KINDS.get(os.path.splitext(name)[1].lower()):
+            raise LstmcoreError(f"{path}: this kind of file is not read. {advice}")
         else:
             self._add_index(path)
 
@@ -155,24 +165,24 @@ class Scan:
         content = read_text(Path(path), tables.MAX_FILE_BYTES)
         names = [name.strip() for name in content.splitlines()]
         first = next(filter(None, names), "")
-        is_list = "\t" not in first and _split(first)[1] and _locate(first, path)
+        is_list = "\t" not in first and split_suffix(first)[1] and locate(first, path)
         if path.lower().endswith(TABLE_SUFFIXES) or (
             not is_list and tables.find_separator(content)
         ):
             self._add_rows(path, tables.read_table(Path(path), content))
             return
-        if not any(_split(name)[1] for name in names):
+        if not any(split_suffix(name)[1] for name in names):
             raise LstmcoreError(
                 f"{path}: this is neither a list of files nor a table of images and text. Give a "
                 "folder of images and .gt.txt files, or see docs/ground-truth.md for other kinds."
             )
         for number, name in enumerate(names, 1):
-            if found := _locate(name, path):
+            if found := locate(name, path):
                 self._add_file(found, listed=True)
             elif name:
                 self.faults.append(_not_found(f"{path}:{number}", name))
 
-    def _add_table_of(self, unpaired: list[_Family], path: str) -> bool:
+    def _add_table_of(self, unpaired: list[Family], path: str) -> bool:
         """Add a table that lies in a folder, if it names images that have no other text."""
         self._indexes.append(path)
         try:
@@ -184,7 +194,7 @@ class Scan:
             self.faults.append(fault if unpaired else fault.as_remark())
             return False
         free = {os.path.abspath(image) for family in unpaired for image in family.values()}
-        images = (_locate(row.image, path) for row in rows if isinstance(row, tables.Row))
+        images = (locate(row.image, path) for row in rows if isinstance(row, tables.Row))
         if self.entries and not any(image and os.path.abspath(image) in free for image in images):
             cause = "the table names no image of this folder that lacks a text"
             remedy = "To use it all the same, give it as a source of its own."
@@ -197,7 +207,7 @@ class Scan:
         for row in rows:
             if isinstance(row, Fault):
                 self.faults.append(row)
-            elif image := _locate(row.image, path):
+            elif image := locate(row.image, path):
                 self.entries.append(Entry("table", row.where, image, row.text))
             else:
                 self.faults.append(_not_found(row.where, row.image))
@@ -224,93 +234,14 @@ class Scan:
         names = [named, os.path.basename(named), os.path.basename(unquote(named))]
         folder, name = os.path.split(path)
         folders = (folder, os.path.dirname(os.path.abspath(folder)))
-        if found := _first_file(folders, names):
+        if found := first_file(folders, names):
             return found
-        stem = _split(name)[0]
+        stem = split_suffix(name)[0]
         for place in folders:
-            for own in (stem, _split(stem)[0], os.path.splitext(stem)[0]):
-                if images := _images(self._families_in(place).get(own, {})):
+            for own in (stem, split_suffix(stem)[0], os.path.splitext(stem)[0]):
+                if images := images_of(self._families_in(place).get(own, {})):
                     return images[0]
         return None
-
-
-def source_files(source: Path) -> list[str]:
-    """List every file that loading this source would read."""
-    return Scan(source).files()
-
-
-def stem_of(path: str) -> str:
-    """Return a file's name without its folder and without a suffix such as `.bin.png`."""
-    return _split(os.path.basename(path))[0]
-
-
-def _list_folder(folder: str) -> tuple[list[str], list[str]]:
-    """Return the sorted names of the files and of the folders, less hidden ones."""
-    names, folders = [], []
-    with os.scandir(folder or ".") as listing:
-        for item in listing:
-            if item.name.startswith(".") or item.name == "__MACOSX":
-                continue
-            if not item.is_symlink() and item.is_file():
-                names.append(item.name)
-            elif os.path.isdir(item):
-                folders.append(item.name)
-            elif os.path.isfile(item) or not os.path.exists(item):
-                names.append(item.name)  # A broken link is reported when it is read.
-    return sorted(names), sorted(folders)
-
-
-def _split(name: str) -> tuple[str, str]:
-    """Split off a known suffix. The stem is in NFC, because macOS may store either form."""
-    lower = name[-10:].lower()
-    suffix = next((suffix for suffix in _PARTNERS if lower.endswith(suffix)), "")
-    return unicodedata.normalize("NFC", name[: len(name) - len(suffix)]), suffix
-
-
-def _families(folder: str, names: list[str]) -> dict[str, _Family]:
-    families: dict[str, _Family] = defaultdict(dict)
-    prefix = os.path.join(folder, "")
-    for name in names:
-        stem, suffix = _split(name)
-        if suffix == TEXT_SUFFIX and stem.lower().endswith((".bin", ".nrm", ".raw")):
-            stem = stem[:-4]
-        if suffix:
-            # Names that differ only in their Unicode form or their suffix's case stay apart.
-            families[name if suffix in families[stem] else stem][suffix] = prefix + name
-    return families
-
-
-def _families_in(folder: str) -> dict[str, _Family]:
-    try:
-        return _families(folder, _list_folder(folder)[0])
-    except OSError:
-        return {}
-
-
-def _images(family: _Family) -> list[str]:
-    return [family[suffix] for suffix in LINE_SUFFIXES if suffix in family]
-
-
-def _locate(name: str, index: str) -> str | None:
-    """Find a file that a list or table names: from its folder, the two above, or from here."""
-    folder = os.path.dirname(index)
-    above = os.path.dirname(os.path.abspath(folder))
-    return _first_file((folder, above, os.path.dirname(above), ""), [name])
-
-
-def _first_file(folders: Iterable[str], names: list[str]) -> str | None:
-    for folder in folders:
-        for name in filter(None, names):
-            for spelling in _spellings(name):
-                if os.path.isfile(path := os.path.join(folder, spelling)):
-                    return path
-    return None
-
-
-def _spellings(name: str) -> Iterator[str]:
-    yield name
-    for form in ("NFC", "NFD"):
-        yield unicodedata.normalize(form, name.replace("\\", "/"))
 
 
 def _without_text(image: str, rejected: bool) -> Fault:

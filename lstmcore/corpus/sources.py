@@ -10,10 +10,11 @@ from pathlib import Path
 from lstmcore.config.data import DataSettings
 from lstmcore.corpus.boxes import read_boxes
 from lstmcore.corpus.faults import Fault
+from lstmcore.corpus.filenames import stem_of
 from lstmcore.corpus.layouts import read_layout
 from lstmcore.corpus.lines import Line, examine
 from lstmcore.corpus.records import Entry, Sheet, Single
-from lstmcore.corpus.scan import Scan, stem_of
+from lstmcore.corpus.scan import Scan
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores, read_text
 from lstmcore.progress import Progress
@@ -140,4 +141,4 @@ def _page_of(file: str) -> str:
 
 
 def _beside(file: str, page: str) -> str:
-    return os.path.join(os.path.dirname(file), page)  # noqa: PTH118, PTH120 (see scan.py)
+    return os.path.join(os.path.dirname(file), page)  # noqa: PTH118, PTH120 (see filenames.py)

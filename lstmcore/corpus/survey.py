@@ -53,6 +53,7 @@ class Survey:
         scans = len(settings.ground_truth)
         for source, (path, role) in enumerate(sources):
             self._read(source, path, role, is_rendered=role == TRAIN and source >= scans)
+        self._leave_out_nested_sets()
         self._reject_overlap()
         if not settings.validation_data:
             self._split(scans)
@@ -143,6 +144,26 @@ class Survey:
             return
         for member, is_held in zip(pool, held_out(draws, data.validation_share), strict=True):
             member.role = VALIDATION if is_held else TRAIN
+
+    def _leave_out_nested_sets(self) -> None:
+        """Read `gt --test-data gt/test` as it is meant: such lines are only test lines."""
+        if self._settings.data.keep_overlap or all(one.role == TRAIN for one in self.members):
+            return
+        places = [os.path.abspath(member.line.name) for member in self.members]  # noqa: PTH100
+        # Sources come in the order of their roles, so the last one counts.
+        last_role = dict(zip(places, (member.role for member in self.members), strict=True))
+        left_out: Counter[tuple[int, int]] = Counter()
+        kept = []
+        for place, member in zip(places, self.members, strict=True):
+            if last_role[place] == member.role:
+                kept.append(member)
+            else:
+                left_out[member.source, last_role[place]] += 1
+        self.members = kept
+        for (source, role), count in left_out.items():
+            cause = f"it includes {counted(count, f'{ROLES[role]} line')}, used only as such"
+            remedy = "Nothing to do, unless both are meant to be different sets."
+            self.faults.append(Fault("nested sets", str(self._paths[source]), cause, remedy, False))
 
     def _reject_overlap(self) -> None:
         """Keep an image only in the last of the roles in which it occurs."""

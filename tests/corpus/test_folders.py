@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lstmcore.corpus.scan import source_files
+from lstmcore.corpus.scan import Scan
 from lstmcore.errors import LstmcoreError
 from tests.corpus.helpers import read, texts
 from tests.samples import line_image, rendered_lines, write_lines
@@ -83,7 +83,7 @@ def test_tesstrains_by_products_and_earlier_results_are_not_lines(tmp_path):
     for name in ("metrics.json", "report.html"):
         (tmp_path / "results" / name).touch()
     assert texts(tmp_path) == [TEXT]
-    assert source_files(tmp_path) == [str(tmp_path / "a.gt.txt"), str(tmp_path / "a.png")]
+    assert Scan(tmp_path).files() == [str(tmp_path / "a.gt.txt"), str(tmp_path / "a.png")]
 
 
 def test_all_faults_are_found_in_one_pass(tmp_path):
@@ -153,3 +153,10 @@ def test_a_very_long_line_keeps_its_file(tmp_path):
 def test_a_missing_source_is_an_error(tmp_path):
     with pytest.raises(LstmcoreError, match="no such folder or file"):
         read(tmp_path / "nothing")
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("lines.ZIP", "Unpack"), ("lines.xlsx", "as CSV")])
+def test_archives_and_workbooks_are_not_taken_for_badly_encoded_text(tmp_path, name, remedy):
+    (tmp_path / name).write_bytes(b"PK\x03\x04\xff")
+    with pytest.raises(LstmcoreError, match=remedy):
+        read(tmp_path / name)

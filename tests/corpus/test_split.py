@@ -91,6 +91,16 @@ def test_given_sets_are_kept_and_their_images_leave_training(tmp_path):
     assert survey(train, **given, data__keep_overlap=True).summary()["train"] == 13
 
 
+def test_a_test_folder_inside_the_ground_truth_is_no_loss(tmp_path):
+    rendered_lines(tmp_path / "train", 12)
+    found = survey(tmp_path, test_data=[rendered_lines(tmp_path / "test", 6, seed=1)])
+    counts = found.summary()
+    assert (counts["found"], counts["test"], counts["rejected"]) == (18, 6, 0)
+    assert found.obstacle() is None
+    (remark,) = (fault for fault in found.faults if fault.kind == "nested sets")
+    assert "6 test lines" in remark.cause
+
+
 def test_scans_alone_validate_when_rendered_lines_join_them(tmp_path):
     scans, made = rendered_lines(tmp_path / "scans", 10), rendered_lines(tmp_path / "made", 60, 1)
     held = [m for m in survey(scans, rendered=[made]).members if m.role == VALIDATION]

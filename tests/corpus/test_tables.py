@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from lstmcore.corpus.scan import source_files
+from lstmcore.corpus.scan import Scan
 from lstmcore.errors import LstmcoreError
 from tests.corpus.helpers import read, texts
 from tests.samples import write_lines
@@ -32,7 +32,7 @@ def test_tables_as_people_save_them(folder, content):
     (folder / "lines.csv").write_bytes(content.encode())
     assert texts(folder / "lines.csv") == TEXTS
     assert texts(folder) == TEXTS
-    assert len(source_files(folder / "lines.csv")) == 4
+    assert len(Scan(folder / "lines.csv").files()) == 4
 
 
 @pytest.mark.parametrize("separator", ",;")
