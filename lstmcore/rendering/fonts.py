@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_bytes
+from lstmcore.text.bidi import direction_of_line
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -72,22 +73,12 @@ def require_shaping(characters: str) -> None:
 def draw_text(text: str, font: Path, size: int) -> Image.Image:
     """Return a line's ink, 255 where it is solid, in a frame from ascenders to descenders."""
     face = _sized(font, size)
-    direction = "rtl" if _is_right_to_left(text) else "ltr"
-    shaping = direction if features.check("raqm") else None
+    shaping = direction_of_line(text) if features.check("raqm") else None
     left, top, right, bottom = map(int, face.getbbox(text, anchor="ls", direction=shaping))
     top, bottom = min(top, -round(0.78 * size)), max(bottom, round(0.22 * size))
     ink = Image.new("L", (max(right - left, 1), bottom - top))
     ImageDraw.Draw(ink).text((-left, -top), text, 255, face, anchor="ls", direction=shaping)
     return ink
-
-
-def _is_right_to_left(text: str) -> bool:
-    """Go by the majority of the words and then by the first, as the order of labels does."""
-    votes = []
-    for word in text.split():
-        classes = set(map(unicodedata.bidirectional, word))
-        votes.append(bool(classes & {"R", "AL"}) - bool(classes & {"L", "AN"}))
-    return (sum(votes) or next(filter(None, votes), 0)) > 0
 
 
 @lru_cache(maxsize=256)

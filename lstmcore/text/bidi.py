@@ -12,7 +12,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 # Unicode's bidi classes, at the positions that ICU and unicharset files number them.
 DIRECTIONS = (
@@ -67,9 +67,8 @@ def visual_order(words: Sequence[str]) -> Order:
     if first := _FIRST_LTR_RUN.match(kinds):
         rest = _reorder_rtl_line(words, kinds, first.end(), len(kinds))
         candidates.append(rest + _keep(words, 0, first.end()))
-    lead = kinds.count("R") - kinds.count("L")
-    right_to_left = lead > 0 or (lead == 0 and kinds.lstrip("NM").startswith("R"))
-    candidates.insert(len(candidates) if right_to_left else 0, _reorder_ltr_line(words, kinds))
+    place = len(candidates) if _mostly_right_to_left(kinds) else 0
+    candidates.insert(place, _reorder_ltr_line(words, kinds))
     return next((order for order in candidates if _reads_back(words, order)), candidates[0])
 
 
@@ -88,12 +87,21 @@ def to_logical(text: str) -> str:
     return _reorder_text(text, reading_order)
 
 
+def direction_of_line(text: str) -> Literal["ltr", "rtl"]:
+    """Tell which way a line in reading order runs: as most of its words, or else the first."""
+    kinds = "".join(map(_kind, _word_classes(text)))
+    return "rtl" if _mostly_right_to_left(kinds) else "ltr"
+
+
 def _reorder_text(text: str, order_of: Callable[[Sequence[str]], Order]) -> str:
-    words = text.split()
-    classes = ["".join(map(_class_of, word)) for word in words]
+    words, classes = text.split(), _word_classes(text)
     if any("R" in word for word in classes):
         words = ["".join(word) for word in arrange(words, order_of(classes))]
     return " ".join(words)
+
+
+def _word_classes(text: str) -> list[str]:
+    return ["".join(map(_class_of, word)) for word in text.split()]
 
 
 @lru_cache(maxsize=65536)
@@ -106,6 +114,11 @@ def _kind(word: str) -> str:
     if "R" in word:
         return "M" if left_to_right else "R"
     return "L" if left_to_right else "N"
+
+
+def _mostly_right_to_left(kinds: str) -> bool:
+    lead = kinds.count("R") - kinds.count("L")
+    return lead > 0 or (lead == 0 and kinds.lstrip("NM").startswith("R"))
 
 
 def _is_left_to_right(kinds: str) -> bool:
