@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lstmcore.cli.options import config_option, cores_option, set_option
+from lstmcore.cli.output import print_result
 
 if TYPE_CHECKING:
     from lstmcore.config.settings import Settings
@@ -52,9 +53,9 @@ def command(
     if as_json:
         faults = [asdict(fault) for fault in survey.faults]
         document = survey.summary() | {"obstacle": obstacle, "faults": faults}
-        click.echo(json.dumps(document, ensure_ascii=False, indent=2))
+        print_result(json.dumps(document, ensure_ascii=False, indent=2))
     else:
-        click.echo("\n".join([*listing(survey.faults), survey.verdict()]))
+        print_result("\n".join([*listing(survey.faults), survey.verdict()]))
     if obstacle:
         raise LstmcoreError(obstacle)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lstmcore.cli.output import print_result
 from lstmcore.cli.reading import reader_options
 
 if TYPE_CHECKING:
@@ -57,9 +58,9 @@ def command(
     for line in listing(found.rejected):
         log.warning("%s", line)
     if as_json:
-        click.echo(json.dumps(found.document(), indent=2))
+        print_result(json.dumps(found.document(), indent=2))
     else:
-        click.echo("\n".join(_summary(found)))
+        print_result("\n".join(_summary(found)))
     if report:
         log.info("The report is in %s", report)
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from lstmcore.cli.output import print_result
+
 _WIDTH = 100
 _ITEMS_SHOWN = 200
 
@@ -26,9 +28,9 @@ def command(file: str, starter: Path | None, as_json: bool) -> None:
 
     facts = describe_file(file, starter)
     if as_json:
-        click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
+        print_result(json.dumps(facts, indent=2, ensure_ascii=False))
     else:
-        click.echo("\n".join(_lines(facts, "")))
+        print_result("\n".join(_lines(facts, "")))
 
 
 def _lines(facts: Mapping[str, Any], indent: str) -> Iterator[str]:

@@ -22,7 +22,7 @@ _OPTIONS = (
     click.option(
         "--vertical/--horizontal",
         default=None,
-        help="Turn tall images to the left first.  [default: for _vert models]",
+        help="Turn tall images to the left first.  [default: for vertical models]",
     ),
     click.option(
         "--tesseract-version",

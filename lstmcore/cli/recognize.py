@@ -1,15 +1,13 @@
 """`lstmcore recognize`: one line of text per image."""
 
-import gc
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from lstmcore.cli.output import print_result
 from lstmcore.cli.reading import reader_options
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_text
@@ -52,20 +50,16 @@ def command(
         names += [name for name in read_text(listing, MAX_LIST_BYTES).splitlines() if name.strip()]
     if not names:
         raise click.UsageError("Name at least one image.")
-    with _without_collection():
-        from lstmcore.api import Reader
-
-        reader = Reader(model, **options)
+    from lstmcore.api import Reader
 
     failures = 0
-    with reader, Progress("Recognising", len(names)) as progress:
+    with Reader(model, **options) as reader, Progress("Recognising", len(names)) as progress:
         results = reader.stream(names) if confidences or as_json else reader.stream_texts(names)
         for name, result in zip(names, results, strict=True):
             if isinstance(result, LstmcoreError):
                 failures += 1
                 click.echo(f"Error: {result}", err=True)
-            line = _json_line(name, result) if as_json else _text_line(result)
-            click.echo(line.encode(errors="backslashreplace"))
+            print_result(_json_line(name, result) if as_json else _text_line(result))
             # On a terminal the text itself shows the progress.
             if not sys.stdout.isatty():
                 progress.advance(1)
@@ -73,17 +67,6 @@ def command(
         raise LstmcoreError(f"{failures:,} of {len(names):,} images could not be read.")
     if failures:
         raise click.exceptions.Exit(1)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Spare the garbage collector the many lasting objects of Numba, now and at exit."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _text_line(result: "Reading | str | LstmcoreError") -> str:
