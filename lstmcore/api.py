@@ -1,7 +1,6 @@
 """The Python interface: load a model, recognise images, evaluate. `lstmcore` exports all of it."""
 
 import os
-import re
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +13,7 @@ from PIL import Image
 
 from lstmcore.decoding.reading import Reading
 from lstmcore.engine.line_outputs import LineImage, TooWide, all_read
-from lstmcore.engine.recognition import Recognizer, invert_threshold_of
+from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.dictionary import Grid, grid_search
@@ -60,8 +59,8 @@ class Reader:
 
     `model` is a Model, a path or an installed language; a checkpoint of lstmtraining also needs
     its `starter`. `invert` retries unsure lines as negatives. `vertical` turns tall images to the
-    left (default: for `_vert` models). `tesseract_version`, such as "5.3.0", names the Tesseract
-    to agree with (default: the installed one, else the newest).
+    left (default: if the model is for vertical writing). `tesseract_version`, such as "5.3.0",
+    names the Tesseract to agree with (default: the installed one, else the newest).
     """
 
     def __init__(
@@ -75,7 +74,7 @@ class Reader:
         tesseract_version: str | None = None,
         cores: int | None = None,
     ) -> None:
-        version = _parse_version(tesseract_version) if tesseract_version else installed.version()
+        version = installed.followed_version(tesseract_version)
         self._path = Path("model.traineddata")
         if not isinstance(model, Model):
             self._path = installed.find_model(os.fspath(model))
@@ -83,15 +82,11 @@ class Reader:
         self.model = model
         self._generator = installed.noise_generator(version)
         self._workers = Workers(cores)
-        self._recognizer = Recognizer(
-            model,
-            self._workers,
-            dictionaries=dictionaries,
-            generator=self._generator,
-            invert=invert,
-            invert_threshold=invert_threshold_of(version),
-            vertical=vertical,
+        self._vertical = model.vertical if vertical is None else vertical
+        self._new_recognizer = partial(
+            Recognizer, model, self._workers, version, dictionaries=dictionaries, invert=invert
         )
+        self._recognizer = self._new_recognizer(vertical=self._vertical)
 
     def __enter__(self) -> Self:
         self._workers.__enter__()
@@ -127,7 +122,8 @@ class Reader:
         """
         # Recognition alone should not wait for these imports.
         from lstmcore.corpus.sources import AS_GIVEN, read_lines
-        from lstmcore.evaluation import assessment, bags, scores
+        from lstmcore.evaluation import assessment, bags
+        from lstmcore.evaluation.scores import score
 
         if grid and not self.model.dictionaries:
             raise LstmcoreError(
@@ -135,34 +131,29 @@ class Reader:
                 "Leave out the grid search, or train with a word list."
             )
         paths = [ground_truth] if isinstance(ground_truth, str | os.PathLike) else ground_truth
-        data = AS_GIVEN.model_copy(update={"vertical": self._recognizer.vertical})
+        data = AS_GIVEN.model_copy(update={"vertical": self._vertical})
         found = read_lines(map(Path, paths), data, self._workers.cores)
+        # Vertical lines arrive turned, and one that is now tall must not be turned again.
+        recognizer = self._new_recognizer(vertical=False) if self._vertical else self._recognizer
         with tempfile.TemporaryFile() as spool:
-            results, images, faults = assessment.read_ground_truth(self._recognizer, found, spool)
-            names, truths, texts = zip(*results, strict=True)
+            lines, texts, faults = assessment.read_ground_truth(recognizer, found, spool)
+            scores = score(lines.truths, texts)
             bcer = bwer = None
             if bag_rates:
                 each = bags.score_as_lstmeval(
-                    self.model, self._workers, images, truths, self._generator
+                    self.model, self._workers, lines.images, lines.truths, self._generator
                 )
                 bcer, bwer = bags.mean_rates(each) or (None, None)
-            search = grid_search(self._recognizer, images, truths, grid) if grid else None
+            search = grid_search(recognizer, lines.images, lines.truths, grid) if grid else None
             if report:
                 from lstmcore.evaluation.standalone import write_model_report
 
                 write_model_report(
-                    Path(report), self._path, names, truths, texts, lambda at: images[at](), faults
+                    Path(report), self._path, lines, texts, scores, faults, self._vertical
                 )
+        results = tuple(map(assessment.LineResult, lines.names, lines.truths, texts))
         rejected = tuple(fault for fault in faults if fault.rejected)
-        return assessment.Evaluation(
-            scores.score(truths, texts), tuple(results), rejected, bcer, bwer, search
-        )
-
-
-def _parse_version(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d{1,3}\.\d{1,3}\.\d{1,3}", text):
-        raise LstmcoreError(f"{text!r} is not a version of Tesseract. Write it like 5.3.0.")
-    return tuple(map(int, text.split(".")))
+        return assessment.Evaluation(scores, results, rejected, bcer, bwer, search)
 
 
 def _stream(

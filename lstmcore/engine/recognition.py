@@ -4,51 +4,39 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from lstmcore.config.optimization import LOOPED, OptimizeOptions
 from lstmcore.decoding.reading import Reading, reading_of, text_of
 from lstmcore.decoding.search import Decoded, Decoder
 from lstmcore.engine.line_outputs import LineImage, LineOutputs, Treatment, all_read
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
-from lstmcore.tessformat import parameters
-
-INVERT_THRESHOLD = 0.7
-
-
-def invert_threshold_of(version: tuple[int, ...] | None) -> float:
-    """Return the mean certainty below which this Tesseract, or the newest, tries the negative."""
-    return 0.5 if version and version < (5, 2) else INVERT_THRESHOLD
+from lstmcore.tessformat import installed, parameters
 
 
 class Recognizer:
     """Reads lines with one model. An image may be a function that returns it inside a worker.
 
-    `vertical` turns tall images to the left first; by default it is on for Tesseract's `_vert`
-    models. The model's config can forbid characters, and change or forbid the inversion.
+    `version` is the Tesseract to agree with. `vertical` turns tall images to the left first, which
+    the lines of a corpus never need. The model's config can forbid characters, and change or
+    forbid the inversion.
     """
 
     def __init__(
         self,
         model: Model,
         workers: Workers,
+        version: installed.Version,
+        *,
         dictionaries: bool = True,
-        generator: str = "lcg64",
         invert: bool = True,
-        options: OptimizeOptions = LOOPED,
-        invert_threshold: float = INVERT_THRESHOLD,
-        vertical: bool | None = None,
+        vertical: bool = False,
     ) -> None:
         self.model = model
-        self.vertical = "_vert" in model.version if vertical is None else vertical
         self._config = parameters.values(model.config)
-        treatment = Treatment(
-            generator,
-            invert_threshold=self._threshold(invert_threshold) if invert else 0.0,
-            vertical=self.vertical,
-            skip_blank=True,
-        )
-        self.outputs = LineOutputs(model, workers, treatment, options)
+        threshold = self._threshold(installed.invert_threshold(version)) if invert else 0.0
+        generator = installed.noise_generator(version)
+        treatment = Treatment(generator, threshold, vertical, skip_blank=True)
+        self.outputs = LineOutputs(model, workers, treatment)
         self._decoder = self.decoder(dictionaries)
 
     def decoder(self, dictionaries: bool) -> Decoder:
@@ -60,14 +48,6 @@ class Recognizer:
             always_pool=True,
             forbidden=self._forbidden_ids(),
         )
-
-    def read(self, images: Iterable[LineImage]) -> list[Reading]:
-        """Read lines with their words and confidences. An unreadable image raises its error."""
-        return all_read(self.stream_readings(images))
-
-    def texts(self, images: Iterable[LineImage]) -> list[str]:
-        """Read just the text of each line. An unreadable image raises its error."""
-        return all_read(self.stream_texts(images))
 
     def stream_readings(self, images: Iterable[LineImage]) -> Iterator[Reading | LstmcoreError]:
         """Yield readings in order as they are ready, with errors in place of unreadable images."""

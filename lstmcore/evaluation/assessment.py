@@ -14,6 +14,7 @@ from lstmcore.engine.recognition import Recognizer
 from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.dictionary import GridSearch
 from lstmcore.evaluation.documents import Document
+from lstmcore.evaluation.lines import Lines
 from lstmcore.images.decode import decode_image
 from lstmcore.progress import Progress
 
@@ -59,36 +60,32 @@ class Evaluation:
         return document
 
 
-class ReadLines(NamedTuple):
-    """The usable lines with their readings, a way to get each image again, and the faults."""
-
-    results: list[LineResult]
-    images: list[Callable[[], np.ndarray]]
-    faults: list[Fault]
-
-
 def read_ground_truth(
     recognizer: Recognizer, found: Iterable[Line | Fault], spool: IO[bytes]
-) -> ReadLines:
-    """Recognise every usable line. Images wait in the empty file `spool`, not in memory."""
-    read, usable = ReadLines([], [], []), []
+) -> tuple[Lines, list[str], list[Fault]]:
+    """Return the usable lines, their readings and the faults.
+
+    Images wait in the empty file `spool`, not in memory.
+    """
+    usable, faults = [], []
     for line in found:
         if isinstance(line, Fault):
-            read.faults.append(line)
+            faults.append(line)
         else:
             usable.append((line.name, line.text, _spooled(line, spool)))
-    texts = recognizer.stream_texts(image for _, _, image in usable)
+    read, texts = [], []
+    results = recognizer.stream_texts(image for _, _, image in usable)
     with Progress("Recognising", len(usable)) as progress:
-        for (name, truth, image), text in zip(usable, texts, strict=True):
-            if isinstance(text, LstmcoreError):
-                read.faults.append(Fault.from_error("unreadable image", name, text))
+        for (name, truth, image), result in zip(usable, results, strict=True):
+            if isinstance(result, LstmcoreError):
+                faults.append(Fault.from_error("unreadable image", name, result))
             else:
-                read.results.append(LineResult(name, truth, text))
-                read.images.append(image)
+                read.append((name, truth, image))
+                texts.append(result)
             progress.advance(1)
-    if not read.results:
-        raise refusal("There is no usable line to evaluate.", read.faults)
-    return read
+    if not read:
+        raise refusal("There is no usable line to evaluate.", faults)
+    return Lines(*zip(*read, strict=True)), texts, faults
 
 
 def _spooled(line: Line, spool: IO[bytes]) -> Callable[[], np.ndarray]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from lstmcore.config.export import ExportSettings
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.store import Corpus
+from lstmcore.engine.line_outputs import all_read
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.evaluation.dictionary import Grid, grid_search
@@ -15,13 +16,12 @@ from lstmcore.evaluation.lines import Lines
 from lstmcore.metrics import ErrorCounts, count_errors
 from lstmcore.model.model import Model
 from lstmcore.model.store import load_stored, read_notes, read_original
+from lstmcore.tessformat.installed import NEWEST
+from lstmcore.tessformat.parameters import carried_over
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.wordgraph import Dictionaries
 
 log = logging.getLogger(__name__)
-
-# Fixed, so that the delivered bytes do not depend on which Tesseract is installed.
-GENERATOR = "lcg64"
 
 
 @dataclass
@@ -102,9 +102,11 @@ class _Judge:
         choice = self.settings.dictionaries
         if not self.lines or not (needs_rate or model.dictionaries):
             return _Candidate(bare if choice == "drop" else model)
-        recognizer = Recognizer(model, self.workers, generator=GENERATOR)
+        # A fixed version, so that the delivered bytes do not depend on the installed one.
+        recognizer = Recognizer(model, self.workers, NEWEST)
         if not model.dictionaries:
-            counts = map(count_errors, self.lines.truths, recognizer.texts(self.lines.images))
+            texts = all_read(recognizer.stream_texts(self.lines.images))
+            counts = map(count_errors, self.lines.truths, texts)
             return _Candidate(model, without=sum(counts, ErrorCounts()).cer)
         search = grid_search(recognizer, self.lines.images, self.lines.truths, Grid((), ()))
         with_them, without = search.stock.errors.cer, search.without.cer
@@ -125,15 +127,20 @@ def _choose_weights(start: Path, best: Path, judge: _Judge, decisions: Decisions
     decisions.trained_cer = trained.cer
     if not compare:
         return trained
-    # With untrained layers appended, only the model as it was given can read.
-    original = read_original(start) if notes["fresh_layers"] else None
-    model = replace(original or load_stored(start), quantised=None)
-    untrained = judge.candidate(model, needs_rate=True)
+    untrained = judge.candidate(_start_model(start, notes["fresh_layers"]), needs_rate=True)
     decisions.start_cer = untrained.cer
     if trained.cer is None or untrained.cer is None or trained.cer <= untrained.cer:
         return trained
     decisions.deliver_start(untrained.cer, trained.cer)
     return untrained
+
+
+def _start_model(start: Path, fresh_layers: bool) -> Model:
+    """With untrained layers appended, only the model as it was given can read."""
+    original = read_original(start) if fresh_layers else None
+    if original is None:
+        return load_stored(start)
+    return replace(original, quantised=None, config=carried_over(original.config, ()))
 
 
 def _record_dictionaries(

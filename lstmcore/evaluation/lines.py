@@ -10,8 +10,6 @@ import numpy as np
 if TYPE_CHECKING:
     from lstmcore.corpus.store import Corpus
 
-ImageLoader = Callable[[], np.ndarray]
-
 
 @dataclass(frozen=True)
 class Lines:
@@ -19,7 +17,7 @@ class Lines:
 
     names: Sequence[str]
     truths: Sequence[str]
-    images: Sequence[ImageLoader]
+    images: Sequence[Callable[[], np.ndarray]]
 
     @classmethod
     def of(cls, corpus: "Corpus", indexes: Iterable[int]) -> "Lines":

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import regex
 
 from lstmcore.evaluation.charts import learning_charts
 from lstmcore.evaluation.differences import character_names, marked, visible
@@ -15,6 +14,7 @@ from lstmcore.evaluation.store import read_evaluation
 from lstmcore.evaluation.summary import HELD_OUT, MODEL_LABELS
 from lstmcore.evaluation.tables import write_table
 from lstmcore.files import write_atomically
+from lstmcore.text.bidi import direction_of_line
 
 SUSPECT_COLUMNS = {
     "name": "line",
@@ -53,12 +53,6 @@ def write_page(
     write_atomically(output, html.encode(errors="backslashreplace"))
 
 
-def direction(text: str) -> str:
-    """Tell the direction of most letters; `dir=auto` would go by the first one alone."""
-    right_to_left = len(regex.findall(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]", text))
-    return "rtl" if right_to_left > len(regex.findall(r"\p{Bidi_Class=L}", text)) else "ltr"
-
-
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lstmcore.evaluation"),
@@ -71,7 +65,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         visible=visible,
         names=character_names,
-        direction=direction,
+        direction=direction_of_line,
         flat=_flat,
         number=_number,
         percent=lambda value: f"{value:.2f}%",

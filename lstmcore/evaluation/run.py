@@ -1,5 +1,6 @@
 """The evaluation step: the exported files, read as the installed Tesseract would read them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from numpy.typing import NDArray
 
 from lstmcore import hdf5
 from lstmcore.config.settings import Settings
-from lstmcore.corpus.faults import counted
-from lstmcore.corpus.splitting import ROLES
+from lstmcore.corpus.faults import Fault, counted
+from lstmcore.corpus.fitting import unfit_lines
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.line_outputs import all_read
 from lstmcore.engine.recognition import Recognizer
@@ -23,9 +24,9 @@ from lstmcore.evaluation.store import write_evaluation
 from lstmcore.evaluation.summary import HELD_OUT, usage_command
 from lstmcore.evaluation.suspects import UNRELATED, shortlist
 from lstmcore.model.model import Model
-from lstmcore.model.store import read_notes, read_original
+from lstmcore.model.store import load_stored, read_notes, read_original
 from lstmcore.progress import Progress
-from lstmcore.tessformat.installed import noise_generator
+from lstmcore.tessformat.installed import followed_version, noise_generator
 from lstmcore.tessformat.loading import load_model
 from lstmcore.text.normalise import clean
 
@@ -66,21 +67,22 @@ def evaluate_run(
         }
         hardest_texts = _read(models["float"], hardest, workers, progress)
 
+    unfit = unfit_lines(load_stored(start), corpus, corpus.train)
     published = published or settings.folder / f"{settings.name}.traineddata"
     metrics: Document = {
         "name": published.stem,
         **{part: _scores(parts[part], readings[part], settings.seed) for part in parts},
         **_training_record(read_notes(best), delivery),
-        "usage": usage_command(published),
+        "usage": usage_command(published, models["float"].vertical),
         "network": str(models["float"].network),
-        "lines": corpus.summary() | {part: len(getattr(corpus, part)) for part in ROLES},
+        "lines": _line_counts(corpus, unfit),
         "data_hash": corpus.content_id,
         "noise_generator": noise_generator(),
         "settings": settings.model_dump(mode="json"),
         "versions": versions(),
         "id": key,
     }
-    findings = _findings(corpus, parts, readings, settings)
+    findings = _errors(corpus, parts, readings, settings) | fault_findings(corpus.faults + unfit)
     if "validation" in parts:
         hardest += parts["validation"]
         hardest_texts += readings["validation"]["float"]
@@ -103,6 +105,18 @@ def _models(start: Path, float_model: Path, int8_model: Path | None) -> dict[str
     return {kind: model for kind, model in models.items() if model}
 
 
+def _line_counts(corpus: Corpus, unfit: list[Fault]) -> Document:
+    """Count the training lines that the network could not take as rejected, as `check` does."""
+    counts = corpus.summary()
+    kinds = Counter(counts["rejected_by_kind"]) + Counter(fault.kind for fault in unfit)
+    return counts | {
+        "usable": counts["usable"] - len(unfit),
+        "train": counts["train"] - len(unfit),
+        "rejected": kinds.total(),
+        "rejected_by_kind": dict(kinds),
+    }
+
+
 def _line_losses(best: Path) -> NDArray[np.float32]:
     with hdf5.open_file(best, "model") as file:
         return file["line_losses"][()]
@@ -110,7 +124,7 @@ def _line_losses(best: Path) -> NDArray[np.float32]:
 
 def _read(model: Model, lines: Lines, workers: Workers, progress: Progress) -> list[str]:
     texts = []
-    for text in Recognizer(model, workers, generator=noise_generator()).stream_texts(lines.images):
+    for text in Recognizer(model, workers, followed_version()).stream_texts(lines.images):
         texts.append(text)
         progress.advance(1)
     return [clean(text) for text in all_read(texts)]
@@ -158,18 +172,17 @@ def _advice(metrics: Document, suspects: list[Document]) -> list[str]:
     return []
 
 
-def _findings(
+def _errors(
     corpus: Corpus, parts: dict[str, Lines], readings: dict[str, Readings], settings: Settings
 ) -> Document:
     held_out = sum(parts.values(), Lines([], [], []))
-    errors = error_findings(
+    return error_findings(
         held_out,
         _joined(readings.values(), "float"),
         settings.export.worst_lines,
         before=_joined(readings.values(), "start"),
         training_texts=(corpus.texts[index] for index in corpus.train),
     )
-    return errors | fault_findings(corpus.faults)
 
 
 def _joined(readings: Iterable[Readings], kind: str) -> list[str]:

@@ -1,17 +1,14 @@
 """The report of `lstmcore evaluate`: one model on some lines, with no training behind it."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from lstmcore.corpus.faults import Fault
+from lstmcore.evaluation.documents import Document
 from lstmcore.evaluation.findings import error_findings, fault_findings
 from lstmcore.evaluation.lines import Lines
 from lstmcore.evaluation.provenance import versions
 from lstmcore.evaluation.report import write_page
-from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.summary import usage_command
 from lstmcore.text.normalise import clean
 
@@ -21,21 +18,18 @@ WORST_LINES = 50
 def write_model_report(
     output: Path,
     model_path: Path,
-    names: Sequence[str],
-    truths: Sequence[str],
+    lines: Lines,
     texts: Sequence[str],
-    image: Callable[[int], np.ndarray],
-    faults: Sequence[Fault] = (),
-    seed: int = 0,
+    scores: Document,
+    faults: Sequence[Fault],
+    vertical: bool = False,
 ) -> None:
-    """Write the report for the readings `texts`. `image(i)` is called only for lines shown."""
-    lines = Lines(names, truths, [partial(image, position) for position in range(len(names))])
+    """Write the report for the readings `texts` of some lines."""
     texts = [clean(text) for text in texts]
-    scores = score(truths, texts, seed)
     metrics = {
         "name": model_path.stem,
         "notes": [],
-        "usage": usage_command(model_path),
+        "usage": usage_command(model_path, vertical),
         "versions": versions(),
     }
     parts = {"lines": scores | {"models": {model_path.name: scores}}}

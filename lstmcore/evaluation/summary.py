@@ -16,11 +16,12 @@ def closing_lines(metrics_path: Path) -> list[str]:
     return [*lines, *metrics["notes"], f"Use it: {metrics['usage']}"]
 
 
-def usage_command(model: Path) -> str:
+def usage_command(model: Path, vertical: bool) -> str:
     """Return the shell command that reads one line image with a model file."""
     if model.suffix != ".traineddata":
         return shlex.join(["lstmcore", "recognize", str(model.absolute()), "line.png"])
-    options = ["--tessdata-dir", str(model.absolute().parent), "-l", model.stem, "--psm", "13"]
+    mode = "5" if vertical else "13"  # Only a block of vertical text is turned before it is read.
+    options = ["--tessdata-dir", str(model.absolute().parent), "-l", model.stem, "--psm", mode]
     return shlex.join(["tesseract", "line.png", "stdout", *options])
 
 

@@ -11,6 +11,9 @@ from lstmcore.network.weights import Quantised, dequantise, quantise
 from lstmcore.text.codec import Codec
 from lstmcore.text.wordgraph import Dictionaries
 
+VERTICAL_MARK = "_vert"
+"""Tesseract's models for vertical writing have this in their names and version texts."""
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -29,6 +32,11 @@ class Model:
     sample_iteration: int = 0
     training_iteration: int = 0
     version: str = ""
+
+    @property
+    def vertical(self) -> bool:
+        """Whether the model reads columns that have been turned to the left."""
+        return VERTICAL_MARK in self.version
 
     def to_int8(self) -> "Model":
         """Round the weights to 8 bits. `network.int8_obstacle` tells beforehand if this fails."""

@@ -9,7 +9,7 @@ import re
 
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
-from lstmcore.network.network import Network
+from lstmcore.network.network import MAX_VARIABLE_HEIGHT, Network
 from lstmcore.tessformat.tables import MAX_SYMBOLS, alphabet_lines
 from lstmcore.text.alphabet import Entry
 from lstmcore.text.codec import PRIVATE_LIGATURES, Codec
@@ -19,7 +19,6 @@ logger = logging.getLogger(__name__)
 
 MAX_SYMBOL_BYTES = 30
 MAX_LINE_BYTES = 255
-_MAX_VARIABLE_HEIGHT = 48
 _SEPARATOR = re.compile(r"[\s\0]", re.ASCII)
 
 
@@ -40,7 +39,7 @@ def check_exportable(model: Model, context: str) -> None:
 def network_trap(network: Network) -> str | None:
     """Say why Tesseract would print nothing for every line, if it would."""
     source = network.input
-    rows = source.depth if source.height == 1 else source.height or _MAX_VARIABLE_HEIGHT
+    rows = source.depth if source.height == 1 else source.height or MAX_VARIABLE_HEIGHT
     if network.x_reduction <= rows:
         return None
     return (

@@ -14,7 +14,7 @@ from lstmcore.config.finetune import FinetuneSettings
 from lstmcore.config.network import DEFAULT_SPEC
 from lstmcore.errors import LstmcoreError
 from lstmcore.model import surgery
-from lstmcore.model.model import Model
+from lstmcore.model.model import VERTICAL_MARK, Model
 from lstmcore.model.store import save_model
 from lstmcore.network.network import Network
 from lstmcore.network.vgsl import parse_spec
@@ -105,12 +105,13 @@ def first_model(texts: Sequence[str], settings: Settings, start: Model | None) -
         raise LstmcoreError(f"{model.network} would not work in Tesseract: {trap}.")
     if starter:
         model = replace(model, dictionaries=starter.dictionaries, config=starter.config)
+    name = f"lstmcore{VERTICAL_MARK}" if settings.data.vertical else "lstmcore"
     origin = f", from {start.version}" if start and start.version else ""
     return replace(
         model,
         dictionaries=_with_lists(model.dictionaries, codec, finetune),
         config=parameters.carried_over(model.config, set().union(*texts)),
-        version=f"lstmcore {version('lstmcore')}{origin}",
+        version=f"{name} {version('lstmcore')}{origin}",
     )
 
 

@@ -22,10 +22,14 @@ def find_stand_ins(model: Model, new_codes: Collection[int], corpus: Corpus) -> 
     blank = model.codec.blank
     votes = {code: Counter[int]() for code in new_codes}
     samples = _samples(model, new_codes, corpus)
+
+    def best_path(probabilities: np.ndarray) -> list[int]:
+        best = probabilities.argmax(axis=1)
+        return best[(np.diff(best, prepend=blank) != 0) & (best != blank)].tolist()
+
     with Workers(1) as workers:
         images = [partial(corpus.image, line) for line in samples]
-        outputs = LineOutputs(model, workers, Treatment("lcg64"))
-        readings = outputs.map(images, partial(_best_path, blank=blank))
+        readings = LineOutputs(model, workers, Treatment("lcg64")).map(images, best_path)
         for truth, read in zip(samples.values(), readings, strict=True):
             if isinstance(read, LstmcoreError):
                 continue  # The merging step reports lines that the network cannot take.
@@ -48,8 +52,3 @@ def _samples(model: Model, new_codes: Collection[int], corpus: Corpus) -> dict[i
                 samples[line] = labels
                 wanted -= Counter(found)
     return samples
-
-
-def _best_path(probabilities: np.ndarray, blank: int) -> list[int]:
-    best = probabilities.argmax(axis=1)
-    return best[(np.diff(best, prepend=blank) != 0) & (best != blank)].tolist()

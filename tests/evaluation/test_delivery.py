@@ -6,6 +6,7 @@ import pytest
 from lstmcore.model.store import load_stored, save_model
 from lstmcore.tessformat import installed
 from lstmcore.tessformat.loading import load_model
+from lstmcore.tessformat.traineddata import write_traineddata
 
 
 def fine_tune(run, folder, **changes):
@@ -56,9 +57,11 @@ def test_the_worse_weights_can_be_asked_for(run, tmp_path):
 
 
 def test_appended_layers_that_read_worse_give_way_to_the_whole_start_model(run, tmp_path):
+    given = replace(load_model(run.models[1]), config="tessedit_load_sublangs eng\n")
+    write_traineddata(tmp_path / "given.traineddata", given)
     steps = run.fork(
         tmp_path,
-        start_model=str(run.models[1]),
+        start_model=str(tmp_path / "given.traineddata"),
         network__spec="[Lfx8 O1c1]",
         finetune__append_index=3,
     )
@@ -66,6 +69,7 @@ def test_appended_layers_that_read_worse_give_way_to_the_whole_start_model(run, 
     delivered = load_model(steps.models[0])
     assert delivered.network == load_model(run.models[0]).network
     assert delivered.quantised is None
+    assert delivered.config == ""
 
 
 def test_a_plain_softmax_model_gets_no_8_bit_file(run, tmp_path):

@@ -5,8 +5,11 @@ import numpy as np
 
 from lstmcore.corpus.faults import Fault
 from lstmcore.evaluation.charts import MOST_POINTS, learning_charts
-from lstmcore.evaluation.report import direction, write_report
+from lstmcore.evaluation.lines import Lines
+from lstmcore.evaluation.report import write_report
+from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.standalone import write_model_report
+from lstmcore.text.bidi import direction_of_line
 
 
 class Page(HTMLParser):
@@ -29,9 +32,8 @@ def model_report(folder, truths, texts, faults=()):
     names = [f"<i>{number}\udcff.png" for number in range(len(truths))]
     image = np.full((30, 200), 255, np.uint8)
     path = folder / "report.html"
-    write_model_report(
-        path, folder / "m.traineddata", names, truths, texts, lambda _: image, faults
-    )
+    lines = Lines(names, truths, [lambda: image] * len(truths))
+    write_model_report(path, folder / "m.traineddata", lines, texts, score(truths, texts), faults)
     return Page(path)
 
 
@@ -63,7 +65,7 @@ def test_markup_in_texts_and_names_stays_text(tmp_path):
 def test_right_to_left_lines_run_from_the_right(tmp_path):
     page = model_report(tmp_path, ["A كتاب جديد (12)"], ["A كتب جديد (12)"])
     assert set(page.values("dd", "dir")) == {"rtl"}
-    assert direction("the word שלום") == direction("123") == "ltr"
+    assert direction_of_line("the word שלום") == direction_of_line("123") == "ltr"
 
 
 def test_a_flawless_model_gets_a_report_too(tmp_path):

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from lstmcore.corpus.splitting import ROLES
 from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.store import read_evaluation
-from lstmcore.evaluation.summary import closing_lines
+from lstmcore.evaluation.summary import closing_lines, usage_command
 from tests.evaluation.conftest import SWAPPED
 from tests.samples import pairs
+
+STEP_INPUTS = ("start.h5", "best.h5", "decisions.json")
 
 
 def test_metrics_hold_the_promised_keys(run):
@@ -62,3 +65,20 @@ def test_a_fine_tune_shows_three_models_side_by_side(run, tmp_path):
     assert models["start"] == run.metrics["test"]["models"]["int8"]
     verdict = closing_lines(tmp_path / "metrics.json")[0]
     assert all(label in verdict for label in ("start model", "float model", "8-bit model"))
+
+
+def test_lines_that_the_network_cannot_learn_are_reported_as_rejected(run, tmp_path, monkeypatch):
+    line, texts = run.corpus.train[-1], list(run.corpus.texts)
+    texts[line] = "12" * 100
+    monkeypatch.setattr(run.corpus, "texts", texts)
+    for file in (*run.models, *(run.folder / name for name in STEP_INPUTS)):
+        shutil.copy(file, tmp_path)
+    lines = run.fork(tmp_path).evaluate()["lines"]
+    assert lines["rejected_by_kind"] == {"missing partner": 1, "text too long": 1}
+    assert lines["found"] - 2 == lines["usable"] == sum(lines[role] for role in ROLES)
+    _, findings = read_evaluation(tmp_path / "evaluation.h5")
+    assert run.corpus.names[line] in [row[0] for row in findings["rejected"]["rows"]]
+
+
+def test_the_command_for_a_vertical_model_turns_the_image():
+    assert usage_command(Path("columns.traineddata"), vertical=True).endswith("--psm 5")

@@ -12,9 +12,10 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.model.store import load_stored, read_notes, read_original, save_model
 from lstmcore.model.surgery import with_codec
 from lstmcore.network.vgsl import parse_spec
+from lstmcore.tessformat.loading import load_model
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.codec import Codec
-from lstmcore.training.initialise import initialise
+from lstmcore.training.initialise import first_model, initialise
 from tests.tessformat.samples import blotchy_line, random_model
 from tests.text.painting import paint, painted_model, through_tesseract
 from tests.text.test_wordgraph import texts_of
@@ -193,3 +194,10 @@ def test_what_tesseract_cannot_print_is_said_before_training(first):
 def test_settings_that_cannot_work_are_refused(first, options, cause):
     with pytest.raises(LstmcoreError, match=cause):
         first("abz", **{"start": random_model()} | options)
+
+
+@pytest.mark.parametrize("vertical", [False, True])
+def test_the_exported_file_tells_whether_it_reads_columns(tmp_path, vertical):
+    model = first_model(["ab"], Settings(data={"vertical": vertical}), None)
+    write_traineddata(tmp_path / "model", model)
+    assert load_model(tmp_path / "model").vertical == vertical

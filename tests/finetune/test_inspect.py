@@ -62,3 +62,15 @@ def test_another_kind_of_file_gets_a_message(tmp_path):
     result = inspect(tmp_path / "notes.txt")
     assert result.exit_code == 1
     assert "not a Tesseract model" in result.output
+
+
+def test_what_is_no_model_file_gets_a_message(tmp_path):
+    assert "this is a folder" in inspect(tmp_path).stderr
+    for name in ("~no-such-user/model.traineddata", "x" * 300):
+        assert "no such model file" in inspect(name).stderr
+
+
+def test_results_are_utf_8_in_any_locale(tmp_path):
+    write_traineddata(tmp_path / "model", random_model(text="ſ"))
+    result = CliRunner(charset="latin-1").invoke(main, ["inspect", str(tmp_path / "model")])
+    assert "ſ".encode() in result.stdout_bytes

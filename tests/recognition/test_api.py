@@ -11,6 +11,7 @@ from lstmcore.engine import line_outputs
 from lstmcore.images.decode import read_image
 from lstmcore.text.wordgraph import Dictionaries
 from tests.recognition.conftest import TEXTS
+from tests.samples import line_image
 
 
 def texts(model, images, **options):
@@ -70,6 +71,14 @@ def test_vertical_models_turn_tall_images_to_the_left(english, images):
     both, vertical = [np.rot90(line, -1), line], replace(english, version="4.00:jpn_vert")
     assert texts(vertical, both) == texts(english, both, vertical=True) == [TEXTS[0]] * 2
     assert texts(vertical, both, vertical=False)[0] != TEXTS[0]
+
+
+def test_evaluation_turns_a_vertical_line_only_once(english, tmp_path):
+    upright = line_image("4", size=32, degradation=0)
+    assert upright.shape[0] > upright.shape[1]
+    Image.fromarray(np.rot90(upright, -1)).save(tmp_path / "a.png")
+    (tmp_path / "a.gt.txt").write_text("4")
+    assert lstmcore.evaluate(english, tmp_path, vertical=True).results[0].text == "4"
 
 
 def test_the_version_chooses_the_border_noise(english, images):
