@@ -47,13 +47,13 @@ def time_to_accuracy() -> None:
 
 
 def minibatches() -> None:
-    """Larger minibatches at 1.3 times the lines (4 minutes)."""
+    """Minibatches for more cores, the largest with 1.3 times the lines (4 minutes)."""
 
     def row(size: int, epochs: float) -> list[object]:
         done = train(TRAIN, "--epochs", epochs, *sets(f"merge.minibatch_size=1:{size}"))
         return [size, epochs, f"{score(done.model(), TEST):.3f}"]
 
-    table("Minibatch, Epochs, CER", (row(*case) for case in ((16, 3), (32, 3.9), (64, 3.9))))
+    table("Minibatch, Epochs, CER", (row(*case) for case in ((16, 3), (32, 3), (64, 3.9))))
 
 
 def workers() -> None:

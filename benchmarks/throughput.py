@@ -52,7 +52,11 @@ def _corpus() -> Corpus:
 @contextmanager
 def trainer_for(workers: Workers, changes: dict[str, Any]) -> Iterator[Trainer]:
     """Yield the real trainer in its augmenting stage, after one step."""
-    usual = {"ground_truth": [FRAKTUR / "train"], "merge.short_lines_first": 0}
+    usual = {
+        "ground_truth": [FRAKTUR / "train"],
+        "merge.short_lines_first": 0,
+        "merge.opening_lines": 0,
+    }
     settings, folder = load_settings((), usual | changes), new_folder()
     start, plan = folder / "start.h5", folder / "minibatches.h5"
     initialise(_corpus(), settings, start, "benchmark")

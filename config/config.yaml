@@ -101,7 +101,9 @@ train:
   # Nesterov momentum of Muon.
   muon_momentum: 0.9
   # Muon's rate as a multiple of the learning rate.
-  muon_rate_factor: 11.0
+  muon_rate_factor: 3.7
+  # Adam's rate in the output layer, as such a multiple.
+  output_rate_factor: 3.0
   # Minibatches over which the rate rises to its peak.
   warmup_steps: 50
   # Last share of the run, over which the rate falls to 0.
@@ -154,7 +156,7 @@ train:
 # How training lines are grouped into minibatches.
 merge:
   # Lines per minibatch, as Kaldi's rules: 1:16, 8,16 or 300=1:32/900=1:16.
-  minibatch_size: '1:16'
+  minibatch_size: '1:32'
   # Lines are shuffled, read source after source, or one from each source in turn.
   order: shuffled
   # Relative range of the widths that may share a minibatch.
@@ -163,6 +165,8 @@ merge:
   lines_per_task: 4
   # From scratch, this many lines of the first epoch run from short to long.
   short_lines_first: 4000
+  # From scratch, this many short lines come first, in minibatches of 4.
+  opening_lines: 1000
 
 # Rounds of worker jobs and a merge, which replace the last training stage.
 distribute:

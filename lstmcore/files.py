@@ -26,17 +26,22 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int) -> str:
     """Return the text of a UTF-8 file of at most `limit` bytes, without a byte order mark."""
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        text = read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise LstmcoreError(
             f"{path}: the text is not UTF-8 (byte {error.start}). Save it again as UTF-8."
         ) from error
+    if "\0" in text:
+        raise LstmcoreError(
+            f"{path}: the text is not UTF-8 (it has zero bytes). Save it again as UTF-8."
+        )
+    return text
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary name to write to; it replaces `path` only if the block succeeds."""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temporary = path.parent / f".{path.name}.{os.getpid()}.tmp"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

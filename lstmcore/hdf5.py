@@ -13,6 +13,10 @@ from lstmcore.files import atomic
 FORMAT_VERSIONS = {"corpus": 1, "model": 1, "minibatches": 1, "evaluation": 1}
 
 
+class DamagedFile(LstmcoreError):
+    """A file whose content is lost, unlike one that is out of reach or too new."""
+
+
 @contextmanager
 def create(path: Path, kind: str, key: str) -> Iterator[h5py.File]:
     """Write a file atomically. `key` identifies the settings and inputs that made it."""
@@ -33,8 +37,10 @@ def open_file(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
             yield file
     except FileNotFoundError as error:
         raise LstmcoreError(f"{path}: there is no such file. Check the path.") from error
+    except PermissionError as error:
+        raise LstmcoreError(f"{path}: cannot be read. Check its permissions.") from error
     except (OSError, KeyError, RuntimeError) as error:
-        raise LstmcoreError(
+        raise DamagedFile(
             f"{path}: the file is damaged or is not HDF5 ({error}). "
             "Restore it, or delete it and run the step that made it again."
         ) from error
@@ -49,7 +55,7 @@ def file_id(path: Path) -> str:
 def _check_envelope(path: Path, file: h5py.File, kind: str | None) -> None:
     found = str(file.attrs.get("kind"))
     if found not in FORMAT_VERSIONS:
-        raise LstmcoreError(f"{path}: this HDF5 file was not written by lstmcore. Check the path.")
+        raise DamagedFile(f"{path}: this HDF5 file was not written by lstmcore. Check the path.")
     if kind not in (None, found):
         raise LstmcoreError(f"{path}: this is a {found} file, but a {kind} file is needed here.")
     if file.attrs["format_version"] > FORMAT_VERSIONS[found]:

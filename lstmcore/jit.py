@@ -1,11 +1,12 @@
 """How kernels are compiled and where their machine code is kept.
 
 Numba's own cache notices edits to a kernel's file but not to the files it calls into. So each
-package of kernels gets a cache folder that is named after all of that package's sources.
+package of kernels gets a cache folder that is named after its sources and the modules they import.
 """
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,8 +15,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.codegen import get_host_cpu_features
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+ROOM_FOR_KERNELS = 4 << 20  # bytes
 
 # Without Numba's runtime a kernel counts no references, and cannot allocate by accident.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
@@ -52,22 +56,29 @@ def _cache_for(function: Callable[..., Any]) -> Iterator[None]:
 
 @cache
 def _cache_folder(package: Path, chosen: str) -> str:
-    digest = hashlib.sha256(Path(__file__).read_bytes())
-    for source in sorted(package.glob("*.py")):
-        digest.update(source.read_bytes())
-    return str(_cache_root(chosen) / f"{package.name}-{digest.hexdigest()[:16]}")
-
-
-@cache
-def _cache_root(chosen: str) -> Path:
     """Take NUMBA_CACHE_DIR, else the user's cache folder, else one that lasts for this process."""
     root = Path(chosen or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lstmcore"
+    folder = root / f"{package.name}-{_digest(package)}"
     try:
-        root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
+        if not folder.is_dir():
+            root.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=root) as probe:
+                probe.write(bytes(ROOM_FOR_KERNELS))
+            folder.mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return Path(_private_folder().name)
-    return root
+        return str(Path(_private_folder().name) / folder.name)
+    return str(folder)
+
+
+def _digest(package: Path) -> str:
+    """Hash all that the machine code depends on. Unlike nodes of a cluster then share no folder."""
+    sources = b"".join(source.read_bytes() for source in sorted(package.glob("*.py")))
+    modules = sorted(set(re.findall(rb"^from lstmcore\.([\w.]+) import", sources, re.MULTILINE)))
+    files = (Path(__file__).parent / f"{name.decode().replace('.', '/')}.py" for name in modules)
+    imported = b"".join(file.read_bytes() for file in files if file.exists())
+    machine = f"{numba.__version__} {get_host_cpu_features()}".encode()
+    return hashlib.sha256(sources + imported + machine).hexdigest()[:16]
 
 
 @cache

@@ -71,7 +71,6 @@ rule maintain:
     """Choose or average the best checkpoints, and prune the rest."""
     input:
         corpus=jobs.input("corpus"),
-        start=jobs.input("start"),
         previous=jobs.input("previous"),
     output:
         best=jobs.file("maintain-{key}/best.h5"),
@@ -84,5 +83,5 @@ rule maintain:
     params:
         step=jobs.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --start {input.start:q}"
-        " --previous {input.previous:q} --output {output.best:q} --cores {threads} --log {log:q}"
+        "{params.step} --corpus {input.corpus:q} --previous {input.previous:q}"
+        " --output {output.best:q} --cores {threads} --log {log:q}"

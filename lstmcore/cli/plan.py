@@ -1,7 +1,7 @@
 """The `plan` command."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,16 +55,24 @@ def command(
     from lstmcore.plan.commands import LINES_PER_TASK, MIN_UNITS
     from lstmcore.plan.compiler import compile_plan
     from lstmcore.plan.request import Request
+    from lstmcore.tessformat.traps import network_trap
+    from lstmcore.training.recipe import FROM_SCRATCH
 
-    options = load_settings(config_files, overrides).optimization
+    settings = load_settings(config_files, overrides)
+    options, dropout = settings.optimization, settings.train.dropout
     if read_kaldi:
         options = _from_kaldi(read_kaldi, options)
     for path, binary in ((write_kaldi, False), (write_kaldi_binary, True)):
         if path:
             write_atomically(path, kaldi_io.write_options(options, binary))
     network = parse_spec(spec, classes)
-    request = Request(network, network.tallest_input, None if recognition else classes - 1)
-    units = max(MIN_UNITS, (network.input.width or width) // network.x_reduction)
+    if trap := network_trap(network):
+        raise LstmcoreError(f"network spec: {trap}.")
+    request = Request(network, network.tallest_input)
+    if not recognition:
+        dropout = FROM_SCRATCH.dropout if dropout is None else dropout
+        request = replace(request, blank=classes - 1, dropout=dropout)
+    units = max(MIN_UNITS, -(-(network.input.width or width) // network.x_reduction))
     plan = compile_plan(request, options)
     savings = listing.savings(request, options, units, LINES_PER_TASK)
     if as_json:

@@ -14,7 +14,7 @@ class MergeSettings(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     minibatch_size: str = Field(
-        default="1:16",
+        default="1:32",
         description="Lines per minibatch, as Kaldi's rules: 1:16, 8,16 or 300=1:32/900=1:16",
     )
     order: Literal["shuffled", "sequential", "round_robin"] = Field(
@@ -31,6 +31,12 @@ class MergeSettings(Section):
         default=4000,
         ge=0,
         description="From scratch, this many lines of the first epoch run from short to long",
+    )
+
+    opening_lines: int = Field(
+        default=1000,
+        ge=0,
+        description="From scratch, this many short lines come first, in minibatches of 4",
     )
 
     @field_validator("minibatch_size")

@@ -54,7 +54,7 @@ class OptimizeOptions:
             if not INT32_MIN <= getattr(self, name) <= INT32_MAX:
                 raise ValueError(f"{name} must fit into 32 bits")
         if self.memory_compression_level < 0:
-            raise ValueError("memory_compression_level must be 0, 1 or 2")
+            raise ValueError("memory_compression_level cannot be negative")
         relative = self.max_deriv_time_relative != INT32_MAX
         if not relative and self.max_deriv_time < max(self.min_deriv_time, 0):
             raise ValueError("min_deriv_time and max_deriv_time leave no frame to learn from")

@@ -35,6 +35,10 @@ class SizeRules:
         """Choose the rule with the nearest key; a tie goes to the one written first."""
         return min(self.rules, key=lambda rule: abs(rule[0] - example_size))[1]
 
+    def allow_up_to(self, size: int) -> bool:
+        """Tell whether examples of every width may form minibatches of any size up to `size`."""
+        return all(sizes.fitting(n) == n for _, sizes in self.rules for n in range(1, size + 1))
+
 
 def parse_size_rules(text: str) -> SizeRules:
     """Parse `set` or `key=set/key=set...`. Raise ValueError with the cause if it is neither."""

@@ -32,7 +32,10 @@ class TrainSettings(Section):
     adam_beta: float = Field(default=0.99, ge=0, lt=1, description="Decay of Adam's second moment")
     muon_momentum: float = Field(default=0.9, ge=0, lt=1, description="Nesterov momentum of Muon")
     muon_rate_factor: float = Field(
-        default=11.0, gt=0, description="Muon's rate as a multiple of the learning rate"
+        default=3.7, gt=0, description="Muon's rate as a multiple of the learning rate"
+    )
+    output_rate_factor: float = Field(
+        default=3.0, gt=0, description="Adam's rate in the output layer, as such a multiple"
     )
     warmup_steps: int = Field(
         default=50, ge=0, description="Minibatches over which the rate rises to its peak"

@@ -1,7 +1,6 @@
 """Running a compiled plan on one micro-batch: the one path of training and recognition."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -15,9 +14,12 @@ from lstmcore.backends.cpu.program import Program
 from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.engine.noise import Noise, padded
 from lstmcore.engine.workers import Workers
+from lstmcore.errors import LstmcoreError
 from lstmcore.plan.commands import MIN_UNITS, Plan
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.request import Request
+
+MAX_PADDED_WIDTH = 16_384  # pixels of all lines together; it bounds each thread's memory
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,14 @@ class Executor:
     def memory(self, size: int) -> np.ndarray:
         """Return this thread's arena, grown to at least `size` bytes."""
         if len(getattr(self._threads, "arena", ())) < size:
-            self._threads.arena = None  # Free the old one first.
-            self._threads.arena = aligned_bytes(size + size // 8)
+            self._threads.arena = ()  # Free the old one first.
+            try:
+                self._threads.arena = aligned_bytes(size + size // 8)
+            except MemoryError as error:
+                raise LstmcoreError(
+                    f"{self.request.network} needs {size / 1e9:.1f} GB per core for these lines, "
+                    "and that is not free. Use fewer cores, shorter lines or a smaller network."
+                ) from error
         return self._threads.arena
 
 
@@ -132,12 +140,19 @@ class Run:
         )
 
 
-def by_height(samples: Mapping[int, Sample]) -> list[list[int]]:
-    """Group the keys of the samples that can share a micro-batch."""
-    groups = defaultdict(list)
+def groups(samples: Mapping[int, Sample]) -> list[list[int]]:
+    """Group the keys of samples that can run together: of one height, and not too long in all."""
+    found: list[list[int]] = []
     for key, sample in samples.items():
-        groups[len(sample.pixels)].append(key)
-    return list(groups.values())
+        for group in found:
+            shapes = [sample.pixels.shape, *(samples[other].pixels.shape for other in group)]
+            heights, widths, _ = zip(*shapes, strict=True)
+            if len(set(heights)) == 1 and max(widths) * len(widths) <= MAX_PADDED_WIDTH:
+                group.append(key)
+                break
+        else:
+            found.append([key])
+    return found
 
 
 def _prepared(sample: Sample, state: np.ndarray, request: Request) -> np.ndarray:

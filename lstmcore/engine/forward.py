@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lstmcore.config.optimization import LOOPED, OptimizeOptions
-from lstmcore.engine.execution import Executor, Sample, by_height
+from lstmcore.engine.execution import Executor, Sample, groups
 from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
@@ -47,7 +47,7 @@ class Forward:
             for index, (line, noise) in enumerate(zip(lines, noises, strict=True))
             if self.network.frames(line.shape[1], len(line))
         }
-        for group in by_height(usable):
+        for group in groups(usable):
             run = self._executor.start([usable[index] for index in group])
             for line, index in enumerate(group):
                 results[index] = run.result(0, line).copy()

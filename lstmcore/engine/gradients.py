@@ -13,7 +13,7 @@ import numpy as np
 
 from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
-from lstmcore.engine.execution import Executor, Run, Sample, by_height
+from lstmcore.engine.execution import Executor, Run, Sample, groups
 from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
@@ -94,7 +94,7 @@ class Gradients:
         blocks = [block for block in packed.blocks if backward or not block.transposed]
         self.workers.map(lambda block: packed.pack(block, weights), blocks[::-1])
         starts = range(0, max(len(items), 1), self.lines_per_task)
-        while len(self._slots) < len(starts):
+        while len(self._slots) < (len(starts) if backward else 1):
             self._slots.append(aligned_floats(self.network.size))
         results: list[Any] = [None] * len(items)
 
@@ -105,7 +105,8 @@ class Gradients:
             def report(index: int, outcome: Outcome) -> None:
                 results[index] = observe(items[index], outcome)
 
-            self._learn(examples, self._slots[start // self.lines_per_task], report, backward)
+            slot = self._slots[start // self.lines_per_task if backward else 0]
+            self._learn(examples, slot, report, backward)
 
         self.workers.map(work, starts[::-1])  # The widest first, so that threads end together.
         if backward:
@@ -131,7 +132,7 @@ class Gradients:
             else:
                 nothing = np.empty((0, self.network.classes), np.float32)
                 report(index, Outcome(False, 0.0, 0.0, 0.0, False, True, nothing, nothing))
-        for group in by_height(samples):
+        for group in groups(samples):
             run = self._executor.start([samples[index] for index in group], slot)
             outcomes = [_outcome(run, line, examples[index]) for line, index in enumerate(group)]
             for index, outcome in zip(group, outcomes, strict=True):

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from lstmcore.config.optimization import LOOPED, OptimizeOptions
 from lstmcore.engine.forward import LINES_PER_TASK, Forward, Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
@@ -53,9 +54,15 @@ class Treatment:
 class LineOutputs:
     """Gives each line's probabilities to a function, inside the workers."""
 
-    def __init__(self, model: Model, workers: Workers, treatment: Treatment) -> None:
+    def __init__(
+        self,
+        model: Model,
+        workers: Workers,
+        treatment: Treatment,
+        options: OptimizeOptions = LOOPED,
+    ) -> None:
         self._model, self._workers, self._treatment = model, workers, treatment
-        self._forward = Forward(model.network, model.weights, model.quantised, workers=workers)
+        self._forward = Forward(model.network, model.weights, model.quantised, options, workers)
 
     def map(
         self, images: Iterable[LineImage], use: Callable[[np.ndarray], Result]

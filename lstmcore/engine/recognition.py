@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from lstmcore.config.optimization import LOOPED, OptimizeOptions
 from lstmcore.decoding.reading import Reading, reading_of, text_of
 from lstmcore.decoding.search import Decoded, Decoder
 from lstmcore.engine.line_outputs import LineImage, LineOutputs, Treatment, all_read
@@ -30,13 +31,14 @@ class Recognizer:
         dictionaries: bool = True,
         invert: bool = True,
         vertical: bool = False,
+        options: OptimizeOptions = LOOPED,
     ) -> None:
         self.model = model
         self._config = parameters.values(model.config)
         threshold = self._threshold(installed.invert_threshold(version)) if invert else 0.0
         generator = installed.noise_generator(version)
         treatment = Treatment(generator, threshold, vertical, skip_blank=True)
-        self.outputs = LineOutputs(model, workers, treatment)
+        self.outputs = LineOutputs(model, workers, treatment, options)
         self._decoder = self.decoder(dictionaries)
 
     def decoder(self, dictionaries: bool) -> Decoder:

@@ -118,12 +118,6 @@ def _choose_weights(start: Path, best: Path, judge: _Judge, decisions: Decisions
     notes = read_notes(start)
     compare = notes["fine_tuning"] and judge.settings.keep_start_if_better
     trained = judge.candidate(load_stored(best), needs_rate=compare)
-    selection = read_notes(best)["history"]["selection"]
-    if selection["chosen"] == "start":
-        # The choice among the checkpoints has already fallen on the start weights.
-        rates = {candidate["name"]: candidate["cer"] for candidate in selection["candidates"]}
-        decisions.deliver_start(rates.pop("start"), min(rates.values()))
-        return trained
     decisions.trained_cer = trained.cer
     if not compare:
         return trained

@@ -61,11 +61,15 @@ def evaluate_run(
     hardest = Lines.of(corpus, shortlist(corpus.train, _line_losses(best), corpus.texts, suspects))
     total = len(models) * sum(map(len, parts.values())) + len(hardest)
     with Workers(cores) as workers, Progress("Evaluating", total) as progress:
+        readers = {
+            kind: Recognizer(model, workers, followed_version(), options=settings.optimization)
+            for kind, model in models.items()
+        }
         readings = {
-            part: {kind: _read(model, lines, workers, progress) for kind, model in models.items()}
+            part: {kind: _read(reader, lines, progress) for kind, reader in readers.items()}
             for part, lines in parts.items()
         }
-        hardest_texts = _read(models["float"], hardest, workers, progress)
+        hardest_texts = _read(readers["float"], hardest, progress)
 
     unfit = unfit_lines(load_stored(start), corpus, corpus.train)
     published = published or settings.folder / f"{settings.name}.traineddata"
@@ -122,9 +126,9 @@ def _line_losses(best: Path) -> NDArray[np.float32]:
         return file["line_losses"][()]
 
 
-def _read(model: Model, lines: Lines, workers: Workers, progress: Progress) -> list[str]:
+def _read(reader: Recognizer, lines: Lines, progress: Progress) -> list[str]:
     texts = []
-    for text in Recognizer(model, workers, followed_version()).stream_texts(lines.images):
+    for text in reader.stream_texts(lines.images):
         texts.append(text)
         progress.advance(1)
     return [clean(text) for text in all_read(texts)]

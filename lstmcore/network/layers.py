@@ -147,8 +147,11 @@ class Lstm(Layer):
     summarise: bool = False
 
     def output(self, shape: Shape) -> Shape:
-        height = 1 if self.summarise and self.axis == "y" else shape.height
-        width = 1 if self.summarise and self.axis == "x" else shape.width
+        height, width = shape.height, shape.width
+        if self.summarise and self.axis == "y" and height != 0:  # Nothing has no summary.
+            height = 1
+        if self.summarise and self.axis == "x" and width != 0:
+            width = 1
         return Shape(height, width, self.size)
 
     def weights(self, shape: Shape) -> tuple[Weights, ...]:
@@ -258,12 +261,8 @@ class Parallel(Layer):
 
     def output(self, shape: Shape) -> Shape:
         shapes = [branch.output(shape) for branch in self.branches]
-        # Sizes that vary must agree too: try a very large image in their place.
-        large = Shape(shape.height or 2**62, shape.width or 2**62, shape.depth)
-        tried = (branch.output(large) for branch in self.branches) if large != shape else shapes
-        if len({(each.height, each.width) for each in tried}) > 1:
-            raise ShapeError("the branches of a parallel layer must shrink the image alike")
-        return replace(shapes[0], depth=sum(each.depth for each in shapes))
+        height = 0 if any(each.height == 0 for each in shapes) else shapes[0].height
+        return Shape(height, shapes[0].width, sum(each.depth for each in shapes))
 
     def __str__(self) -> str:
         first = str(self.branches[0])

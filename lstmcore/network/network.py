@@ -15,6 +15,7 @@ from lstmcore.network.layers import (
     Layer,
     Loss,
     Output,
+    Parallel,
     Series,
     Shape,
     ShapeError,
@@ -25,7 +26,7 @@ from lstmcore.network.layers import (
 MAX_SIDE = 65_534  # Tesseract stores a matrix's sides, the bias included, as at most 65,535.
 MAX_WEIGHTS = 100_000_000
 MAX_TILE = 32_767
-MAX_LAYERS = 1_000
+MAX_LAYERS = 200
 MAX_HEIGHT = 1_024
 MAX_VARIABLE_HEIGHT = 48  # Tesseract scales taller lines down to this.
 MAX_REDUCTION = 8_192
@@ -63,6 +64,10 @@ class Matrix:
     def columns(self) -> slice:
         """Its place in a vector that has one value per column of every matrix."""
         return slice(self.column, self.column + self.outputs)
+
+    @property
+    def is_output(self) -> bool:
+        return self.gates == 1 and isinstance(self.owner, Output | SoftmaxLstm)
 
     def of(self, vector: np.ndarray) -> np.ndarray:
         """View this matrix in a vector that is laid out like the weights."""
@@ -197,6 +202,12 @@ def check_layer(layer: Layer, shape: Shape) -> None:
         raise ShapeError("sizes must be at least 1")
     if isinstance(layer, Tiling) and layer.height * layer.width > MAX_TILE:
         raise ShapeError(f"a tile may have at most {MAX_TILE:,} positions")
+    if isinstance(layer, Parallel):
+        # The branches must agree at every size, so try a very large image too.
+        for tried in (shape, Shape(shape.height or 2**62, 2**62, shape.depth)):
+            outputs = [branch.output(tried) for branch in layer.branches]
+            if len({(each.height, each.width) for each in outputs}) > 1:
+                raise ShapeError("the branches of a parallel layer must shrink the image alike")
     result = layer.output(shape)
     if result.height == 0 or result.width == 0:
         raise ShapeError(

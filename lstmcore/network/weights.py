@@ -27,7 +27,7 @@ def initial_weights(network: Network, seed: int, blank: int) -> np.ndarray:
     """Draw weights from which training starts well. Each matrix has its own stream."""
     weights = np.zeros(network.size, np.float32)
     for index, matrix in enumerate(network.matrices):
-        gain = OUTPUT_GAIN if matrix is network.matrices[-1] else INPUT_GAIN
+        gain = OUTPUT_GAIN if matrix.is_output else INPUT_GAIN
         _initialise(matrix, matrix.of(weights), gain, np.random.default_rng([seed, index]))
     network.matrices[-1].of(weights)[-1, blank] = BLANK_BIAS
     return weights

@@ -29,7 +29,8 @@ MAX_BLOCK_ROWS = 128
 class Method:
     """The optimiser and its constants. `gradient_scale` turns the summed gradient into a mean.
 
-    The steps of the last matrix's `boosted_outputs` are multiplied by `boost`, after max-change.
+    Adam steps the output layer at `output_rate_factor` times the rate. The steps of that layer's
+    `boosted_outputs` are multiplied by `boost`, after max-change.
     """
 
     name: Literal["muon", "adam", "sgd"]
@@ -40,6 +41,7 @@ class Method:
     weight_decay: float
     clip_norm: float
     gradient_scale: float
+    output_rate_factor: float = 1.0
     boosted_outputs: tuple[int, ...] = ()
     boost: float = 1.0
 
@@ -59,9 +61,8 @@ class Moments:
 
 @dataclass(frozen=True)
 class Update:
-    """The norms of one update: the gradient's, and each component's step before max-change."""
+    """The norm of each component's step before max-change, and what max-change did."""
 
-    gradient_norm: float
     step_norms: tuple[float, ...]
     restraint: Restraint
 
@@ -132,7 +133,7 @@ class Optimiser:
         restraint = restrain(step_norms, self._limits)
         for matrix, rate, factor in zip(self.matrices, rates, restraint.factors, strict=True):
             self._apply(matrix, weights, rate, factor * restraint.overall)
-        return Update(norm, step_norms, restraint)
+        return Update(step_norms, restraint)
 
     def _propose(
         self,
@@ -155,6 +156,7 @@ class Optimiser:
             beta = float32(method.momentum)
             kernels.momentum(values, first, step, scale, beta, float32(rate), float32(0))
         else:
+            rate *= method.output_rate_factor if self.matrices[block.component].is_output else 1
             rate *= math.sqrt(1 - method.adam_beta**moments.steps)
             rate /= 1 - method.momentum**moments.steps
             betas = float32(method.momentum), float32(method.adam_beta)
@@ -165,7 +167,7 @@ class Optimiser:
     def _apply(self, matrix: Matrix, weights: np.ndarray, rate: float, factor: float) -> None:
         values, step = matrix.of(weights), matrix.of(self._step)
         keep = float32(max(0.0, 1 - factor * rate * self._method.weight_decay))
-        if self._method.boosted_outputs and matrix is self.matrices[-1]:
+        if self._method.boosted_outputs and matrix.is_output:
             step[:, self._method.boosted_outputs] *= self._method.boost
         if matrix.reads_pixels:
             pixel_rows = slice(matrix.inputs - matrix.recurrent)

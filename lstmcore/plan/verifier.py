@@ -13,6 +13,9 @@ class UnsoundPlan(AssertionError):
 
 def verify_commands(plan: Plan) -> None:
     """Check bounds, lifetimes, definedness, aliasing, and races between branches."""
+    for command in plan.commands:
+        if command.operation == "add" and command.reads[0].shape != command.writes[0].shape:
+            raise UnsoundPlan(f"an addition of unequal shapes: {command.views}")
     accesses = Accesses(plan)
     for name, uses in accesses.by_buffer.items():
         buffer, defined = plan.buffers[name], 0

@@ -13,11 +13,10 @@ def run(
     key: str,
     cores: int,
     corpus: Path,
-    start: Path,
     previous: Path,
     output: Path,
     checkpoints: Path,
     fold: int | None = None,
 ) -> None:
     with open_corpus(corpus, settings, fold) as lines:
-        maintain(lines, start, previous, settings, output, key, checkpoints, cores)
+        maintain(lines, previous, settings, output, key, checkpoints, cores)

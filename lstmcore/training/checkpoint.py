@@ -17,7 +17,6 @@ import h5py
 import numpy as np
 
 from lstmcore import hdf5
-from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
 from lstmcore.model.store import write_model
 from lstmcore.optim.max_change import MaxChangeStats
@@ -77,7 +76,7 @@ def read_state(path: Path) -> TrainerState:
         except (ValueError, TypeError, MemoryError):
             intact = False
     if not intact:
-        raise LstmcoreError(
+        raise hdf5.DamagedFile(
             f"{path}: the checkpoint is damaged (its checksum is wrong). "
             "Restore it, or delete it and run the step that made it again."
         )
@@ -121,7 +120,7 @@ class RollingCheckpoint:
                 if self._key not in (None, hdf5.file_id(path)):
                     continue
                 state = read_state(path)
-            except LstmcoreError:
+            except hdf5.DamagedFile:
                 log.warning("%s is damaged. Falling back to the state before it.", path)
                 continue
             log.info("Continuing from %s, after %s minibatches.", path, f"{state.step:,}")

@@ -147,6 +147,12 @@ class Report:
     events: tuple[Event, ...] = ()
 
     @property
+    def changed_weights(self) -> bool:
+        """Whether the current weights are no longer the ones that were reviewed."""
+        swaps = "rollback", "restart", "subtrainer_start", "subtrainer_loss"
+        return any(event.kind in swaps for event in self.events)
+
+    @property
     def new_best(self) -> bool:
         return self.review.best
 

@@ -20,7 +20,6 @@ from lstmcore.training.candidates import prune
 from lstmcore.training.checkpoint import read_state
 from lstmcore.training.history import STARTED_ERROR, Errors
 from lstmcore.training.lines import Lines
-from lstmcore.training.recipe import FINE_TUNING, defaults_for
 from lstmcore.training.state import TrainerState
 from lstmcore.training.validation import Validator, rank
 
@@ -43,7 +42,6 @@ class Choice(NamedTuple):
 
 def maintain(
     corpus: Corpus,
-    start: Path,
     last_stage: Path,
     settings: Settings,
     output: Path,
@@ -51,21 +49,16 @@ def maintain(
     checkpoint_folder: Path,
     cores: int | None = None,
 ) -> None:
-    """Write best.h5: the best of the kept checkpoints, their means and the start weights."""
+    """Write best.h5: the best of the kept checkpoints and their means."""
     model, notes, state = load_stored(last_stage), read_notes(last_stage), read_state(last_stage)
     with Workers(cores) as workers:
         engine = Gradients(model.network, model.codec.blank, workers, settings.optimization)
         limit = max(MAX_LINES_READ, settings.train.validation_lines)
         validator = Validator(Lines(corpus, model), engine, limit)
         rescore = len(validator) > settings.train.validation_lines
-        choices = list(_trained_choices(state, validator, rescore))
-        chosen = trained = min(choices, key=lambda choice: rank(choice.score))
-        if defaults_for(notes) is FINE_TUNING and settings.export.keep_start_if_better:
-            weights = load_stored(start).weights
-            choices.append(Choice("start", validator.score(weights), weights))
-            # On a tie the trained weights stay: they have at least seen the new characters.
-            chosen = min(trained, choices[-1], key=lambda choice: choice.score.cer)
-    _tell(chosen, trained, state, len(validator))
+        choices = list(_choices(state, validator, rescore))
+    chosen = min(choices, key=lambda choice: rank(choice.score))
+    _tell(chosen, state, len(validator))
     notes["history"]["selection"] = chosen.summary() | {
         "chosen": chosen.name,
         "lines": len(validator),
@@ -78,7 +71,7 @@ def maintain(
     prune(checkpoint_folder, state.candidates)
 
 
-def _trained_choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
+def _choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
     """Yield the kept checkpoints, then the means of the best 2, 4, 8, ... of the close ones."""
     if not state.candidates:
         yield Choice("last", validator.score(state.main.weights), state.main.weights)
@@ -96,18 +89,13 @@ def _trained_choices(state: TrainerState, validator: Validator, rescore: bool) -
             yield Choice(f"mean of the best {count}", validator.score(mean), mean)
 
 
-def _tell(chosen: Choice, trained: Choice, state: TrainerState, lines: int) -> None:
+def _tell(chosen: Choice, state: TrainerState, lines: int) -> None:
     for line in state.max_change.log_lines():
         log_detail(line)
-    score = f"a CER of {chosen.score.cer:.3f}% on {lines:,} validation lines"
-    if chosen.name == "start":
-        log.warning(
-            "Training only made the model worse (CER %.3f%%). Keeping the start weights, with %s.",
-            trained.score.cer,
-            score,
-        )
-    else:
-        log.info("Chose %s, with %s.", chosen.name, score)
+    score = chosen.score.cer
+    log.info(
+        "Chose %s, with a CER of %.3f%% on %s validation lines.", chosen.name, score, f"{lines:,}"
+    )
     if state.records.best_error >= STARTED_ERROR:
         log.warning(
             "The network has not learnt to read: its best training BCER is %.0f%%. "

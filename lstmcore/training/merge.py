@@ -11,7 +11,7 @@ from lstmcore.batching.epochs import EpochPlanner
 from lstmcore.batching.plan import MinibatchPlan, plan_minibatches, save_plan
 from lstmcore.config.settings import Settings
 from lstmcore.corpus import faults
-from lstmcore.corpus.fitting import label_fault
+from lstmcore.corpus.fitting import unfit_lines
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.images.prepare import scaled_size
@@ -73,11 +73,7 @@ def make_plan(
 
 def _check_fit(corpus: Corpus, model: Model, max_share: float) -> None:
     """Name the training lines that the model cannot learn, and stop if they are too many."""
-    checked = (
-        label_fault(model, corpus.names[line], corpus.sizes[line], corpus.texts[line])
-        for line in corpus.train
-    )
-    unfit = [fault for fault in checked if fault]
+    unfit = unfit_lines(model, corpus, corpus.train)
     if not unfit:
         return
     heading = f"{model.network} cannot learn {faults.counted(len(unfit), 'training line')}."

@@ -42,7 +42,7 @@ MIN_EPOCHS = 3
 MAX_LINES = 1_000_000_000
 
 # Peak rates from scratch at REFERENCE_MINIBATCH lines, and their growth with the minibatch.
-RATES = {"muon": 3.5e-3, "adam": 3.5e-3, "sgd": 0.02}
+RATES = {"muon": 0.015, "adam": 0.005, "sgd": 0.02}
 REFERENCE_MINIBATCH = 16
 RATE_GROWTH = 0.5
 MAX_WARMUP_SHARE = 0.1
@@ -125,14 +125,16 @@ def resolve(
         adam_beta=settings.adam_beta,
         muon_momentum=settings.muon_momentum,
         muon_rate_factor=settings.muon_rate_factor,
+        output_rate_factor=settings.output_rate_factor,
         weight_decay=_given(settings.weight_decay, defaults.weight_decay),
         clip_norm=settings.clip_norm,
         gradient_scale=1 / plan.full_size,
     )
     growth = (plan.full_size / REFERENCE_MINIBATCH) ** RATE_GROWTH
     rate = _given(settings.learning_rate, RATES[method.name] * growth * defaults.rate_share)
-    if notes.get("new_codes") and matrices[-1] == network.matrices[-1]:
-        boost = min(max(NEW_OUTPUT_TRAVEL / (rate * len(plan)), 1), MAX_NEW_OUTPUT_BOOST)
+    if notes.get("new_codes") and matrices[-1].is_output:
+        travel = rate * method.output_rate_factor * len(plan)
+        boost = min(max(NEW_OUTPUT_TRAVEL / travel, 1), MAX_NEW_OUTPUT_BOOST)
         method = replace(method, boosted_outputs=tuple(notes["new_codes"]), boost=boost)
     lines = plan.lines_before(len(plan))
     regularisation = _regularisation(lines / plan.lines_per_epoch)
@@ -178,7 +180,9 @@ def _healthy_step(matrix: Matrix, method: Method) -> float:
     blocks = muon_blocks(matrix, method)
     singular_values = sum(min(rows, matrix.outputs) for rows in blocks)
     other_weights = matrix.size - sum(blocks) * matrix.outputs
+    rate = RATES["adam" if method.name == "adam" else "muon"]
+    adam_rate = rate * (method.output_rate_factor if matrix.is_output else 1)
     return math.hypot(
-        RATES["muon"] * method.muon_rate_factor * MUON_STEP * math.sqrt(singular_values),
-        RATES["adam"] * ADAM_STEP * math.sqrt(other_weights),
+        rate * method.muon_rate_factor * MUON_STEP * math.sqrt(singular_values),
+        adam_rate * ADAM_STEP * math.sqrt(other_weights),
     )

@@ -84,9 +84,9 @@ def merge_round(
             still = BlockMomentum(state.main.weights, np.zeros_like(state.main.weights))
             before, state.block, state.step = state.block or still, None, steps.stop
             _gather(trainer, [read_state(path) for path in worker_files])
-            events = trainer.review(may_race=False).events
-            set_back = _validation_fell(trainer, checkpoint_folder)
-            if not (events or set_back):
+            report = trainer.review(may_race=False)
+            set_back = report.changed_weights or _validation_fell(trainer, checkpoint_folder)
+            if not (report.events or set_back):
                 state.block = next_start(before, state.main.weights, settings.distribute)
         save_stage(trainer, output)
 

@@ -48,12 +48,17 @@ def train_lines(
     if lines is None:
         constant = settings.train.model_copy(update={"decay_share": 0.0})
         settings = settings.model_copy(update={"train": constant})
+    # Without a budget, plans end at fixed horizons, so that an interruption changes none of them.
+    drawn = state.history.reviews[-1].lines if state.history.reviews else 0
+    horizon = max(drawn // LINES_PLANNED_AHEAD, 1) * LINES_PLANNED_AHEAD
     with Workers(cores) as workers:
         while not _target_reached(state, settings):
-            drawn = state.history.reviews[-1].lines if state.history.reviews else 0
-            plan = make_plan(corpus, model, notes, settings, lines or drawn + LINES_PLANNED_AHEAD)
+            plan = make_plan(corpus, model, notes, settings, lines or horizon)
             if state.step >= len(plan):
-                break
+                if lines:
+                    break
+                horizon += LINES_PLANNED_AHEAD
+                continue
             advise_on_cores(plan, workers.cores)
             run = Run(corpus, model, notes, plan, settings, key="", open_ended=lines is None)
             state.stop_reason = ""

@@ -20,6 +20,7 @@ from lstmcore.training.trainer import Run, Trainer
 log = logging.getLogger(__name__)
 
 MAX_VALIDATIONS = 25  # Each may also write a named checkpoint.
+LARGEST_ADVISED_MINIBATCH = 64  # the largest whose accuracy has been measured
 
 
 def train_stage(
@@ -42,12 +43,12 @@ def train_stage(
         trainer = Trainer(run, state, workers, checkpoint_folder.parent / "debug")
         if stage == 0:
             _announce(trainer)
-        advise_on_cores(run.plan, workers.cores)
+            advise_on_cores(run.plan, workers.cores)
         with Progress("Training", trainer.recipe.lines, done=trainer.lines_drawn) as progress:
 
             def on_review(trainer: Trainer, report: Report) -> None:
                 figures = {"CER": report.review.errors.cer}
-                if _validation_is_due(trainer):
+                if _validation_is_due(trainer) and not report.changed_weights:
                     figures["validation"] = validate_and_keep(trainer, checkpoint_folder).cer
                 progress.advance(trainer.lines_drawn - progress.done, **figures)
 
@@ -83,11 +84,12 @@ def save_stage(trainer: Trainer, output: Path) -> None:
 def advise_on_cores(plan: MinibatchPlan, cores: int) -> None:
     """The minibatch never depends on the machine, so say which one would suit it."""
     busy = math.ceil(plan.full_size / plan.lines_per_task)
-    if cores > busy:
+    suited = min(cores * plan.lines_per_task, LARGEST_ADVISED_MINIBATCH)
+    if suited > plan.full_size and cores > busy:
         log.warning(
-            "Minibatches of %d lines keep %d of %d cores busy. To use all of them, "
+            "Minibatches of %d lines keep %d of %d cores busy. To use %d, "
             "set merge.minibatch_size=1:%d.",
-            *(plan.full_size, busy, cores, cores * plan.lines_per_task),
+            *(plan.full_size, busy, cores, math.ceil(suited / plan.lines_per_task), suited),
         )
 
 

@@ -24,7 +24,7 @@ from lstmcore.training.corrections import carry_out
 from lstmcore.training.debug import Debugger
 from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, Report, Review
 from lstmcore.training.lines import Draw, Lines, Visit
-from lstmcore.training.recipe import resolve
+from lstmcore.training.recipe import RATE_GROWTH, resolve
 from lstmcore.training.state import Interval, Learner, TrainerState
 from lstmcore.training.tally import tally
 from lstmcore.training.validation import Validator
@@ -121,6 +121,10 @@ class Trainer:
         self._debugger.show(learner, draws, visits)
         tally(state, draws, visits, self.recipe.settings.error_window)
         if gradient is not None:
+            if (fill := len(draws) / self.run.plan.full_size) < 1:
+                # A small minibatch gives the mean of its own lines, at the rate that suits it.
+                gradient *= np.float32(1 / fill)
+                share *= fill**RATE_GROWTH
             rates = self.rates(learner, share)
             update = self.optimiser.update(learner.weights, learner.moments, gradient, rates)
             state.max_change.record(update.restraint if update else None)

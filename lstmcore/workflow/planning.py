@@ -22,7 +22,6 @@ READS = {
     "merge": ("merge", "train.epochs"),
     "train": ("train", "optimization"),
     "train_worker": ("distribute",),
-    "maintain": ("export.keep_start_if_better",),
     "export": ("export.dictionaries", "export.keep_start_if_better"),
     "evaluate": ("export",),
 }
@@ -73,7 +72,8 @@ class _Planner:
         given: Inputs = {"corpus": corpus, "start": start}
         minibatches = self._add("merge", given, "minibatches.h5")
         trained = self._train({"corpus": corpus, "minibatches": minibatches}, start)
-        best = self._add("maintain", given | {"previous": trained}, "best.h5", self.checkpoints)
+        choice: Inputs = {"corpus": corpus, "previous": trained}
+        best = self._add("maintain", choice, "best.h5", self.checkpoints)
         return self._deliver(given | {"best": best})
 
     def finish(self, receipts: list[str]) -> None:

@@ -23,7 +23,7 @@ def some_widths(count, seed=0):
 @pytest.mark.parametrize("count", [1, 15, 16, 17, 50, 333, 2000])
 def test_an_epoch_has_each_line_once_and_one_partial_minibatch_at_most(count):
     widths = some_widths(count, count)
-    minibatches = planner(widths, short_first=True).epoch(0)
+    minibatches = planner(widths, short_first=True, opening_lines=0, minibatch_size="1:16").epoch(0)
     assert sorted(np.concatenate(minibatches)) == list(range(count))
     assert len(minibatches) == -(-count // 16)
     assert all((np.diff(widths[minibatch]) >= 0).all() for minibatch in minibatches)
@@ -88,3 +88,16 @@ def test_a_larger_budget_extends_the_plan_and_the_file_keeps_it(tmp_path):
     stored = load_plan(tmp_path / "minibatches.h5")
     assert all(stored[step] == short[step] for step in range(len(short)))
     assert stored.statistics == long.statistics
+
+
+@pytest.mark.parametrize(("rule", "opens"), [("1:16", True), ("8,16", False), ("1:2", False)])
+def test_a_run_opens_with_small_minibatches_of_short_lines_if_the_rule_allows(rule, opens):
+    widths = np.random.default_rng(0).integers(100, 1000, 640)
+    plan = planner(widths, short_first=True, minibatch_size=rule, opening_lines=800)
+    first, second, third = (plan.epoch(number) for number in range(3))
+    assert (max(map(len, first)) == 4) == opens
+    assert max(map(len, third)) == plan.full_size
+    if opens:
+        assert sorted(np.concatenate(second)) == list(range(640))
+        assert max(map(len, second[:40])) == 4 < max(map(len, second))
+        assert widths[np.concatenate(second[:30])].mean() < 300

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from lstmcore.config.optimization import DEFAULT, LOOPED, OptimizeOptions
+from lstmcore.engine.execution import Sample, groups
 from lstmcore.engine.forward import Forward, Noise
 from lstmcore.engine.gradients import Gradients
 from lstmcore.engine.workers import Workers
@@ -67,6 +68,11 @@ def test_a_long_line_with_a_wrong_text_keeps_a_finite_exact_loss():
     found = computed(network, weights * 4, examples)
     assert found[0][0] > 1000
     assert_agree(network, found, expected(network, weights * 4, examples), tolerance=2e-2)
+
+
+def test_a_very_long_line_does_not_pad_its_batch_mates():
+    samples = {n: Sample(np.empty((36, w, 1)), Noise(0)) for n, w in enumerate((50, 60, 70, 9000))}
+    assert groups(samples) == [[0, 1, 2], [3]]
 
 
 def test_dropout_drops_its_share_and_the_same_values_on_the_way_back():

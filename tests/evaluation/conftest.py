@@ -55,7 +55,7 @@ class Steps:
                 stage, corpus, previous, folder / "plan.h5", settings, output, "key", *places, 1
             )
             previous = output
-        maintain(corpus, start, previous, settings, folder / "best.h5", "key", places[1], 1)
+        maintain(corpus, previous, settings, folder / "best.h5", "key", places[1], 1)
 
     def export(self, best=None):
         inputs = self.folder / "start.h5", best or self.folder / "best.h5"

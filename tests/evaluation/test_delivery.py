@@ -39,7 +39,7 @@ def test_a_fine_tune_that_got_worse_delivers_the_start_weights(run, tmp_path):
     assert np.array_equal(load_model(steps.models[0]).weights, load_model(run.models[0]).weights)
 
 
-def test_start_weights_chosen_among_the_checkpoints_are_reported_too(run, tmp_path):
+def test_start_weights_are_delivered_after_a_harmful_training(run, tmp_path):
     harmful = {"train__learning_rate": 1, "train__self_correction": False, "train__epochs": 1}
     harmful |= {"train__max_change": 0, "train__max_change_global": 0}
     steps, start = fine_tune(run, tmp_path, **harmful)

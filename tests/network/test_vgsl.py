@@ -31,6 +31,11 @@ def test_spellings_of_one_network(spelling):
     assert parse_spec(spelling, 50) == parse_spec(STOCK, 50)
 
 
+def test_a_line_too_low_for_a_nested_pooling_has_no_frames():
+    network = parse_spec("[1,0,0,1 ([Mp4,2 Lfys8] [Mp2,2 Lfys8]) O1c]", 9)
+    assert [network.frames(20, height) for height in (3, 4)] == [0, 10]
+
+
 def test_appending_keeps_the_first_layers():
     stock = parse_spec(STOCK, 50)
     assert append_spec(stock.input, stock.layers[:5], "[Lfx192 O1c]", 50) == stock
@@ -56,7 +61,9 @@ def test_appending_keeps_the_first_layers():
         ("[1,36,0,1 Lfys8 O1c^", "closing ]"),
         ("[1,36,0,1 Lfys8^]", "must be an output"),
         ("[1,36,0,1 Lfys8 O1c] ^Lfx8", "after the end"),
-        ("[1,36,0,1 ^R900R900Lfys8 O1c]", "1,000 layers"),
+        ("[1,36,0,1 ^R90R90Lfys8 O1c]", "200 layers"),
+        ("[1,8,8,1 ^(S1,8 Lfxs4) Lfys4 O1c]", "shrink the image alike"),
+        ("[1,0,0,1 [Mp64,2 Lfys8] O1c^]", "48 rows"),
         ("[1,36,0,1 " + "[" * 32 + "^[" + "[" * 900, "nested"),
     ],
 )

@@ -21,7 +21,7 @@ def test_a_rate_100_times_too_high_is_lowered_and_the_user_is_told(toy, finished
 
 
 def test_a_run_that_never_starts_restarts_at_a_much_lower_rate(toy, caplog):
-    run = toy(train__learning_rate=0.4, train__restart_lines=600, train__epochs=25, **NO_MAX_CHANGE)
+    run = toy(train__learning_rate=1.5, train__restart_lines=600, train__epochs=25, **NO_MAX_CHANGE)
     assert run.train().events[:2] == ["restart", "rates"]
     assert "Nothing was learnt" in caplog.text
     assert run.history["selection"]["cer"] < 10
@@ -46,7 +46,7 @@ def test_divergence_rolls_back_and_slows_the_layers_that_alternate(
         return "rollback" in run.events and len(set(run.history["layer_rates"].values())) > 1
 
     run = first_run_with(
-        some_layers_slowed, toy_lines, tmp_path, finished, train__learning_rate=0.1
+        some_layers_slowed, toy_lines, tmp_path, finished, train__learning_rate=0.3
     )
     assert "Divergence!" in caplog.text
     assert "Reduced learning rate on layers" in caplog.text

@@ -94,7 +94,7 @@ def test_a_run_resumes_amid_its_corrections(toy_lines, finished, tmp_path, after
 
 
 def test_state_from_other_settings_is_not_resumed(toy, after_steps):
-    run, taken = toy(train__epochs=0.2), after_steps([], None)
+    run, taken = toy(train__epochs=0.2, merge__opening_lines=0), after_steps([], None)
     for key in ("one", "one", "two"):
         run.stage(0, key=key)
     assert taken == [1, 2, 3] * 2
@@ -128,11 +128,11 @@ def test_a_budget_in_lines_can_be_raised(toy):
 
 
 def test_without_a_budget_the_target_ends_the_run(toy, monkeypatch):
-    monkeypatch.setattr("lstmcore.training.session.LINES_PLANNED_AHEAD", 500)
+    monkeypatch.setattr("lstmcore.training.session.LINES_PLANNED_AHEAD", 150)
     run, reports = toy(train__target_error_rate=20), []
     assert "reached the target of 20%" in drive(run, None, reports).stop_reason
     assert [event.kind for report in reports for event in report.events].count("stop") == 1
-    assert reports[-1].review.lines > 500
+    assert reports[-1].review.lines > 300
     assert reports[-1].notable and reports[-1].improvement.startswith("2 Percent improvement time=")
 
 

@@ -51,9 +51,7 @@ def test_named_checkpoints_are_light_and_stage_files_full(finished):
 
 def test_the_result_does_not_depend_on_cores_and_idle_ones_are_reported(toy, finished, caplog):
     assert np.array_equal(toy().train(cores=5).weights, finished.weights)
-    assert (
-        "keep 4 of 5 cores busy. To use all of them, set merge.minibatch_size=1:20" in caplog.text
-    )
+    assert "keep 4 of 5 cores busy. To use 5, set merge.minibatch_size=1:20" in caplog.text
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "sgd"])
@@ -75,14 +73,6 @@ def test_frozen_layers_stay(toy, finished):
     model = load_stored(run.stage_file(1))
     moved = [(m.of(model.weights) != m.of(finished.weights)).any() for m in model.network.matrices]
     assert moved == [False, True, False, True]
-
-
-def test_start_weights_are_delivered_if_training_made_them_worse(toy, finished, caplog):
-    harmful = {"train__learning_rate": 5, "train__max_change": 0, "train__max_change_global": 0}
-    run = toy(start_model=str(finished.best), train__epochs=1, **harmful).train()
-    assert run.history["selection"]["chosen"] == "start"
-    assert np.array_equal(run.weights, finished.weights)
-    assert "only made the model worse" in caplog.text
 
 
 def test_a_spec_with_too_few_frames_is_refused_before_training(toy):

@@ -18,6 +18,7 @@ GLYPHS = np.random.default_rng(3).random((len(LETTERS), 4, 4)) < 0.55
 SETTINGS = {
     "network.spec": "[1,12,0,1 Ct3,3,8 Mp3,3 Lfys16 Lfx32 O1c1]",
     "data.validation_share": 0.1,
+    "merge.minibatch_size": "1:16",
     "train.epochs": 14,
     "train.review_lines": 64,
     "train.error_window": 128,
@@ -78,7 +79,7 @@ class Toy:
 
     def maintain(self, last):
         with self.corpus() as corpus:
-            maintain(corpus, self.start, last, self.settings, self.best, "key", self.checkpoints, 1)
+            maintain(corpus, last, self.settings, self.best, "key", self.checkpoints, 1)
         return self
 
     def train(self, cores=1):
