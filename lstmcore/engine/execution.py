@@ -104,8 +104,7 @@ class Run:
         slot = 0 if gradient is None else gradient.ctypes.data
         self._bound = program.bind(units, len(samples), base, slot)
         self._run = program.runner(self._bound, np.array(lines, np.int64), units)
-        operations = [command.operation for command in plan.commands]
-        accept, self._handover = operations.index("accept"), operations.index("handover")
+        accept, self._handover = plan.stops
         self._run(range(accept))
         target = self._array(accept, 0)
         for index, image in enumerate(images):
@@ -123,7 +122,7 @@ class Run:
 
     def advance(self, positions: range) -> None:
         """Run some commands, with the branches of a fork on idle cores."""
-        if self._workers is None or self._workers.cores == 1:
+        if self._workers is None or self._workers.cores == 1 or not self.plan.forks:
             self._run(positions)
             return
         for branches in _stages(self.plan, positions):

@@ -3,6 +3,7 @@
 What changes a line's width is drawn once per minibatch, so that its lines stay equally wide.
 """
 
+import math
 import random
 
 import numpy as np
@@ -26,7 +27,6 @@ WAVE = 0.025
 GAMMA = 0.6
 
 _SMALLEST_STEP = 0.45  # Below this scale, interpolation alone would skip pixels.
-_LEVELS = np.arange(256) / 255
 _ONE = 1 << 16
 
 
@@ -44,14 +44,15 @@ def augment(
     if framing < UNTOUCHED or not strength:
         return scale_line(image, input_shape)
     height = scaled_size(image.shape[1], len(image), input_shape)[1]
-    paper = int(np.sort(image[::4, ::16], axis=None)[-1 - image[::4, ::16].size // 4])
+    sample = np.sort(image[::8, ::32], axis=None, kind="stable")
+    paper = int(sample[-1 - len(sample) // 4])
     left, top, wide, high = 0.0, 0.0, float(image.shape[1]), float(len(image))
     if framing < UNTOUCHED + TIGHT:
-        left, top, wide, high = _tight_frame(image, paper)
+        left, top, wide, high = map(float, _tight_frame(image, paper))
     elif framing < UNTOUCHED + TIGHT + LOOSE:
         margin = shared.random() * LOOSE_MARGIN * min(strength, 1) * high
         left, top, wide, high = -margin, -margin, wide + 2 * margin, high + 2 * margin
-    stretch = np.exp(shared.uniform(-STRETCH, STRETCH) * strength)
+    stretch = math.exp(shared.uniform(-STRETCH, STRETCH) * strength)
     width = max(round(wide * height / high * stretch), min_width, 1)
 
     factor = scale_factor(round(high), input_shape)
@@ -63,31 +64,24 @@ def augment(
     def change(largest: float) -> float:
         return own.uniform(-largest, largest) * strength
 
-    across, down = np.arange(0.5, width) / width - 0.5, np.arange(0.5, height) / height - 0.5
-    phase = across * (wide / high * own.uniform(1, 4)) + own.uniform(0, 7)
-    by_column = (
-        left + wide * (across + 0.5) + high * change(WAVE) * np.cos(phase, dtype=np.float32),
-        top
-        + high
-        * (
-            0.5
-            + change(SHIFT)
-            + change(TILT) * across
-            + change(WAVE) * np.sin(phase, dtype=np.float32)
-        ),
+    wave = (
+        high * change(WAVE),
+        high * change(WAVE),
+        wide / high * own.uniform(1, 4),
+        own.uniform(0, 7),
     )
-    by_row = high * change(SHEAR) * down, high * np.exp(change(SQUEEZE)) * down
-    columns = ((np.array(by_column) - 0.5) * _ONE).astype(np.int64)
-    rows = (np.array(by_row) * _ONE).astype(np.int64)
-    levels = (255 * _LEVELS ** np.exp(change(GAMMA)) + 0.5).astype(np.uint8)
+    middle = left + wide / 2, top + high * (0.5 + change(SHIFT))
+    axes = wide, high * change(TILT), high * change(SHEAR), high * math.exp(change(SQUEEZE))
+    columns, levels = np.empty((2, width), np.int64), np.empty(256, np.uint8)
+    _tabulate(middle, axes[:2], wave, math.exp(change(GAMMA)), columns, levels)
     planes = np.atleast_3d(image).transpose(2, 0, 1)
     result = np.empty((len(planes), height, width), np.uint8)
     for plane, target in zip(planes, result, strict=True):
-        _warp(read_only(plane), columns, rows, paper, levels, target)
+        _warp(read_only(plane), columns, axes[2:], paper, levels, target)
     return sharpen_after_scaling(result[0] if image.ndim == 2 else np.dstack(list(result)), factor)
 
 
-def _tight_frame(image: np.ndarray, paper: int) -> tuple[float, float, float, float]:
+def _tight_frame(image: np.ndarray, paper: int) -> tuple[int, int, int, int]:
     """Return left, top, width and height of the ink's box and its margin, within the image."""
     grey = image if image.ndim == 2 else image.min(axis=2)
     darkest = grey.min(axis=0), grey.min(axis=1)
@@ -103,20 +97,44 @@ def _tight_frame(image: np.ndarray, paper: int) -> tuple[float, float, float, fl
 
 
 @kernel
+def _tabulate(
+    middle: tuple[float, float],
+    across: tuple[float, float],
+    wave: tuple[float, float, float, float],
+    gamma: float,
+    columns: np.ndarray,
+    levels: np.ndarray,
+) -> None:
+    """Write where each column of the middle row lies, in 65,536ths of a pixel, and the grey levels.
+
+    `wave` is the amplitudes along x and y, the angle over the whole line, and the phase.
+    """
+    width = columns.shape[1]
+    for x in range(width):
+        share = (x + 0.5) / width - 0.5
+        angle = np.float32(wave[2] * share + wave[3])
+        columns[0, x] = _ONE * (middle[0] + across[0] * share + wave[0] * math.cos(angle) - 0.5)
+        columns[1, x] = _ONE * (middle[1] + across[1] * share + wave[1] * math.sin(angle) - 0.5)
+    for level in range(len(levels)):
+        levels[level] = 255 * (level / 255) ** gamma + 0.5
+
+
+@kernel
 def _warp(
     source: np.ndarray,
     columns: np.ndarray,
-    rows: np.ndarray,
+    down: tuple[float, float],
     paper: int,
     levels: np.ndarray,
     result: np.ndarray,
 ) -> None:
-    """Sample result[y, x] at columns[:, x] + rows[:, y], in 65,536ths, and map it by `levels`."""
+    """Sample result[y, x] at columns[:, x], moved along `down`, and map it by `levels`."""
     height, width = source.shape
     for y in range(result.shape[0]):
-        right, down = rows[0, y], rows[1, y]
+        share = _ONE * ((y + 0.5) / result.shape[0] - 0.5)
+        right, lower = int(down[0] * share), int(down[1] * share)
         for x in range(result.shape[1]):
-            across, along = columns[0, x] + right, columns[1, x] + down
+            across, along = columns[0, x] + right, columns[1, x] + lower
             left, top, value = across >> 16, along >> 16, paper
             if 0 <= left < width - 1 and 0 <= top < height - 1:
                 # Unsigned indexes spare the test for negative ones.

@@ -1,9 +1,9 @@
 """A whole network: an input, its layers, and where each matrix lies in the weight vector."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -170,12 +170,19 @@ class Network:
         width = self.input.width or width
         if width < self.x_reduction:
             return 0
-        shape = Shape(self.input.height or height, width, self.input.depth)
-        for layer in self.layers:
-            shape = layer.output(shape)
-            if shape.height == 0:
-                return 0
-        return shape.width or 0
+        if not self._keeps_rows(self.input.height or height):
+            return 0
+        return 1 if self._summarises_width else width // self.x_reduction
+
+    @cached_property
+    def _summarises_width(self) -> bool:
+        return Series(self.layers).output(Shape(None, None, self.input.depth)).width == 1
+
+    @cached_property
+    def _keeps_rows(self) -> Callable[[int | None], bool]:
+        """Tell, with a cache, whether pooling leaves anything of a line's height."""
+        series, depth = Series(self.layers), self.input.depth
+        return cache(lambda height: series.output(Shape(height, None, depth)).height != 0)
 
     def frames_needed(self, labels: np.ndarray) -> int:
         """Count the frames that the codes need: CTC puts a blank between equal neighbours."""

@@ -7,6 +7,7 @@ units of the network's x-reduction: a unit is one output frame.
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 LINES_PER_TASK = 4  # a micro-batch: the rows of the product kernel's register block
@@ -289,10 +290,20 @@ class Plan:
         start, stop = (edge.at(units) for edge in self.window or (ZERO, Size(1)))
         return start, max(start, min(stop, units))
 
+    @cached_property
+    def stops(self) -> tuple[int, int]:
+        """The positions at which the engine fills in the images, and reads the results."""
+        operations = [command.operation for command in self.commands]
+        return operations.index("accept"), operations.index("handover")
+
+    @cached_property
+    def forks(self) -> bool:
+        return any(command.branch for command in self.commands)
+
     def lifetime(self, buffer: Buffer) -> tuple[int, int]:
         return buffer.live or (0, len(self.commands) - 1)
 
-    @property
+    @cached_property
     def arena(self) -> Size:
         """Bytes per line that hold all buffers."""
         return upper_bound(buffer.offset + buffer.bytes for buffer in self.buffers.values())

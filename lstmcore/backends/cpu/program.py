@@ -69,6 +69,7 @@ class Program:
             commands.append((*head, *command.parameters))
             operands += found
         self._commands = np.array(commands, np.int64)
+        self._most_operands = int(self._commands[:, _OPERANDS].max())
         self._operands_table = np.array(operands, np.int64)
 
     def bind(self, units: int, lines: int, arena: int, gradient: int) -> np.ndarray:
@@ -84,7 +85,7 @@ class Program:
         window = self.plan.frames(units)
 
         def run(positions: range) -> None:
-            scratch = np.empty((self._commands[:, _OPERANDS].max(), _FIELDS), np.int64)
+            scratch = np.empty((self._most_operands, _FIELDS), np.int64)
             commands = self._commands[positions.start : positions.stop]
             _run(commands, bound, lines, scratch, units, *window)
 
