@@ -57,11 +57,19 @@ def minibatches() -> None:
 
 
 def workers() -> None:
-    """One model over several jobs, at equal steps per worker (12 minutes)."""
+    """One model over several jobs, at equal steps per worker (5 minutes)."""
 
     def row(count: int, method: str) -> list[object]:
-        shared = f"distribute.workers={count}", f"distribute.method={method}"
-        done = train(TRAIN, "--epochs", 1.5 * count, *sets(*shared))
+        # Stage 0 is one job of 0.4 epochs. Each worker then trains 0.5 epochs, in 8 rounds.
+        epochs = 0.4 + 0.5 * count
+        rounds = f"distribute.workers={count}", f"distribute.method={method}", "distribute.rounds=8"
+        stages = f"train.transition_share={0.4 / epochs}", "train.transition_error=0"
+        same = (
+            "train.dropout=0.05",
+            "train.augmentation=0.25",
+            f"train.decay_share={0.25 * count / epochs}",
+        )
+        done = train(TRAIN, "--epochs", epochs, *sets(*rounds, *stages, *same))
         return [count, method, done.metrics["lines_trained"], f"{score(done.model(), TEST):.3f}"]
 
     cases = [
