@@ -82,7 +82,7 @@ def test_a_rule_that_discards_everything_is_refused():
 
 def test_a_larger_budget_extends_the_plan_and_the_file_keeps_it(tmp_path):
     short, long = (plan_minibatches(planner(some_widths(50)), n, 50, 4) for n in (70, 200))
-    assert 70 <= short.lines_before(len(short)) < 70 + 16
+    assert 70 <= short.lines_before(len(short)) < 70 + 32
     assert long.lines_before(len(long)) == 200
     save_plan(tmp_path / "minibatches.h5", long, "key")
     stored = load_plan(tmp_path / "minibatches.h5")

@@ -21,7 +21,13 @@ def test_a_rate_100_times_too_high_is_lowered_and_the_user_is_told(toy, finished
 
 
 def test_a_run_that_never_starts_restarts_at_a_much_lower_rate(toy, caplog):
-    run = toy(train__learning_rate=1.5, train__restart_lines=600, train__epochs=25, **NO_MAX_CHANGE)
+    run = toy(
+        train__learning_rate=1.5,
+        merge__opening_lines=0,
+        train__restart_lines=600,
+        train__epochs=25,
+        **NO_MAX_CHANGE,
+    )
     assert run.train().events[:2] == ["restart", "rates"]
     assert "Nothing was learnt" in caplog.text
     assert run.history["selection"]["cer"] < 10

@@ -58,7 +58,7 @@ def test_the_result_does_not_depend_on_cores_and_idle_ones_are_reported(toy, fin
 def test_the_other_optimisers_learn_too(toy, finished, optimizer):
     run = toy(start_model=str(finished.best), train__optimizer=optimizer, train__epochs=3).train()
     last = run.history["curve"][-1]["validation"]
-    assert last["loss"] < run.history["selection"]["candidates"][-1]["loss"]
+    assert last["loss"] < finished.history["selection"]["loss"]
 
 
 def test_a_target_error_rate_stops_early_and_says_so(toy, caplog):
