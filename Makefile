@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: help install demo test lint config test-slurm
+.PHONY: help install demo test lint benchmarks config test-slurm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -21,6 +21,9 @@ lint: $(INSTALLED)  ## Check style, types and layers.
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+benchmarks: $(INSTALLED)  ## Measure beside the peers, and print the tables of docs/benchmarks.md.
+	$(BIN)/python -m benchmarks
+
 config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descriptions.
 	$(BIN)/python -m lstmcore.config.template > config/config.yaml.new
 	mv config/config.yaml.new config/config.yaml
@@ -28,9 +31,9 @@ config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descript
 test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).
 	scripts/with-slurm tests/workflow/test_slurm.py
 
-$(INSTALLED): pyproject.toml
+$(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || test -x $(BIN)/python || \
 		{ echo "lstmcore needs Python 3.11 or later. Name one: make PYTHON=python3.11"; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@
