@@ -32,7 +32,7 @@ class Defaults:
 
 
 FROM_SCRATCH = Defaults(
-    epochs=20, growth=0.4, rate_share=1.0, weight_decay=0.03, dropout=0.2, augmentation=1.0
+    epochs=20, growth=0.4, rate_share=1.0, weight_decay=0.06, dropout=0.3, augmentation=1.4
 )
 FINE_TUNING = Defaults(
     epochs=6, growth=0.45, rate_share=0.25, weight_decay=0.0, dropout=0.1, augmentation=1.0
@@ -50,7 +50,7 @@ MAX_WARMUP_SHARE = 0.1
 # Dropout and augmentation pay only when lines are seen again and again. Between these numbers of
 # epochs they rise from LEAST_REGULARISATION of their defaults to all of it.
 REGULARISED_EPOCHS = (2, 10)
-LEAST_REGULARISATION = 0.25
+LEAST_REGULARISATION = 0.15
 
 # A healthy step at the default rate, as measured: each singular value of a Muon block is about
 # MUON_STEP times Muon's rate, and each other weight moves by about ADAM_STEP times the rate.
