@@ -8,6 +8,13 @@ from pathlib import Path
 from lstmcore.errors import LstmcoreError
 
 
+class NotUtf8(LstmcoreError):
+    """A text file in another encoding."""
+
+    def __init__(self, path: Path, sign: str) -> None:
+        super().__init__(f"{path}: the text is not UTF-8 ({sign}). Save it again as UTF-8.")
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Return the content of a file of at most `limit` bytes."""
     try:
@@ -28,13 +35,9 @@ def read_text(path: Path, limit: int) -> str:
     try:
         text = read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise LstmcoreError(
-            f"{path}: the text is not UTF-8 (byte {error.start}). Save it again as UTF-8."
-        ) from error
+        raise NotUtf8(path, f"byte {error.start}") from error
     if "\0" in text:
-        raise LstmcoreError(
-            f"{path}: the text is not UTF-8 (it has zero bytes). Save it again as UTF-8."
-        )
+        raise NotUtf8(path, "it has zero bytes, as UTF-16 has")
     return text
 
 

@@ -52,9 +52,6 @@ def examine(found: Single | Sheet | Fault, data: DataSettings) -> Iterator[Line 
 
 def text_fault(where: str, raw: str) -> Fault | None:
     """Say why this cannot be the transcription of a line."""
-    if "\0" in raw:
-        cause = "the text is not UTF-8 (it has zero bytes, as UTF-16 has)"
-        return Fault("not UTF-8", where, cause, "Save it again as UTF-8.")
     rows = [row for row in map(clean, raw.splitlines()) if row]
     if not rows:
         return Fault("empty text", where, "the text is empty", "Transcribe the line or remove it.")

@@ -16,7 +16,7 @@ from lstmcore.corpus.lines import Line, examine
 from lstmcore.corpus.records import Entry, Sheet, Single
 from lstmcore.corpus.scan import Scan
 from lstmcore.errors import LstmcoreError
-from lstmcore.files import available_cores, read_text
+from lstmcore.files import NotUtf8, available_cores, read_text
 from lstmcore.progress import Progress
 from lstmcore.tessformat.lstmf import read_lstmf
 from lstmcore.text.bidi import to_logical
@@ -78,7 +78,7 @@ def _read_all(entries: list[Entry], progress: Progress) -> Iterator[Found]:
         try:
             yield from _read(entry)
         except LstmcoreError as error:
-            undecodable = isinstance(error.__cause__, UnicodeDecodeError)
+            undecodable = isinstance(error, NotUtf8)
             kind = "not UTF-8" if undecodable else "unreadable file"
             yield Fault.from_error(kind, entry.file, error)
         progress.advance(1)

@@ -82,8 +82,6 @@ def wrap(text: str, width: int) -> Iterator[str]:
 def _read_rows(path: Path, width: int) -> list[str]:
     # A soft hyphen is not drawn, so it must not stand in the transcription.
     content = read_text(path, MAX_FILE_BYTES).replace("\xad", "")
-    if "\0" in content:
-        raise LstmcoreError(f"{path}: the text is not UTF-8. Save it again as UTF-8.")
     rows = [row for paragraph in content.splitlines() for row in wrap(clean(paragraph), width)]
     if not rows:
         raise LstmcoreError(f"{path}: the file has no text. Write the lines to render into it.")

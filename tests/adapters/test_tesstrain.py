@@ -42,7 +42,7 @@ def test_the_log_has_what_the_plots_parse(prepared, training_log):
     drawn = lines_drawn(training_log)
     assert len(drawn) == sum("At iteration" in line for line in training_log.splitlines())
     assert drawn[-1] == 4000
-    assert np.diff(drawn).max() < 120
+    assert np.diff(drawn).max() < 100 + 32  # A review waits for the end of its minibatch.
     named = re.findall(r"best model:.*/(digits_[\d.]+_\d+_\d+\.checkpoint)$", training_log, re.M)
     assert sorted(named) == sorted(path.name for path in prepared.glob("checkpoints/*.checkpoint"))
     assert named
