@@ -175,7 +175,7 @@ distribute:
   # Times the workers are merged.
   rounds: 30
   # How the workers' weights are merged.
-  method: block_momentum
+  method: average
   # Momentum between rounds; unset is 1 - 1/workers.
   block_momentum: null
   # Rate of the step that block momentum takes each round.

@@ -15,7 +15,7 @@ class DistributeSettings(Section):
     )
     rounds: int = Field(default=30, ge=1, le=1000, description="Times the workers are merged")
     method: Literal["block_momentum", "average"] = Field(
-        default="block_momentum", description="How the workers' weights are merged"
+        default="average", description="How the workers' weights are merged"
     )
     block_momentum: float | None = Field(
         default=None, ge=0, lt=1, description="Momentum between rounds; unset is 1 - 1/workers"
