@@ -60,10 +60,11 @@ def new_folder() -> Path:
 
 
 def run(*command: object) -> Finished:
-    """Run a command, with Tesseract's own threads off, and stop if it fails."""
+    """Run a command, and stop if it fails. Tesseract's four threads would only slow it here."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         began = time.perf_counter()
-        environment = os.environ | {"OMP_THREAD_LIMIT": "1"} if command[0] == "tesseract" else None
+        stock = command[0] in ("tesseract", "lstmtraining", "lstmeval")
+        environment = os.environ | {"OMP_THREAD_LIMIT": "1"} if stock else None
         process = subprocess.Popen(
             list(map(str, command)), stdout=output, stderr=errors, env=environment
         )

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import threading
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -13,6 +12,7 @@ import h5py
 import numpy as np
 
 from lstmcore import hdf5
+from lstmcore.corpus.cache import ImageCache
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION, fold_numbers
 from lstmcore.images.decode import decode_image
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from lstmcore.corpus.survey import Member, Survey
 
 _BLOCK_BYTES = 8 * 2**20
-_ARRAY_OVERHEAD = 256
 
 
 def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
@@ -90,9 +89,7 @@ class Corpus:
         self.train = np.flatnonzero(roles == TRAIN)
         self.validation = np.flatnonzero(roles == VALIDATION)
         self.test = np.flatnonzero(roles == TEST)
-        self._cache: dict[int, np.ndarray] = {}
-        self._room = cache_mb * 2**20
-        self._lock = threading.Lock()
+        self._cache = ImageCache(cache_mb)
 
     def __enter__(self) -> Self:
         return self
@@ -114,16 +111,7 @@ class Corpus:
         return os.pread(self._descriptor, stop - start, start)
 
     def image(self, index: int) -> np.ndarray:
-        """Return a line's unscaled pixels, read-only.
-
-        A full cache keeps what it has: in shuffled epochs, evicting would only lower the hit rate.
-        """
-        pixels = self._cache.get(index)
-        if pixels is None:
-            pixels = decode_image(self.encoded(index), f"{self.path} ({self.names[index]})")
-            cost = pixels.nbytes + _ARRAY_OVERHEAD
-            with self._lock:
-                if cost <= self._room and index not in self._cache:
-                    self._cache[index] = pixels
-                    self._room -= cost
-        return pixels
+        """Return a line's unscaled pixels, read-only."""
+        return self._cache.get(
+            index, lambda: decode_image(self.encoded(index), f"{self.path} ({self.names[index]})")
+        )

@@ -33,6 +33,7 @@ def test_lines_come_back_from_any_thread_through_a_bounded_cache(lines, tmp_path
             assert np.array_equal(pixels, read_image(path)) and pixels.shape == tuple(size[::-1])
         kept = [pixels for at, pixels in enumerate(decoded) if corpus.image(at) is pixels]
         assert 2**19 < sum(pixels.nbytes for pixels in kept) <= 2**20
+        assert all(np.array_equal(corpus.image(at), pixels) for at, pixels in enumerate(decoded))
 
 
 def test_the_content_id_follows_content_alone(lines, tmp_path):
