@@ -76,6 +76,8 @@ def test_block_momentum_multiplies_a_steady_drift_by_the_number_of_workers(worke
     for _ in range(80):
         before, block = (
             block,
-            next_start(block, block.start + 1, DistributeSettings(workers=workers)),
+            next_start(
+                block, block.start + 1, DistributeSettings(workers=workers, method="block_momentum")
+            ),
         )
     assert block.start - before.start == pytest.approx(workers)
