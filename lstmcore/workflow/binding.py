@@ -64,10 +64,18 @@ class Jobs:
         return lambda wildcards: self.file(self._plan.last.outputs[role])
 
     def input(self, role: str) -> Callable[[Any], list[str]]:
-        """The files of one role. Keys decide what is up to date, so their times do not count."""
-        return lambda wildcards: [
-            ancient(self.file(name)) for name in self._job(wildcards).inputs.get(role, [])
-        ]
+        """The files of one role. Keys decide what is up to date, so their times do not count.
+
+        Only a finished job may call them ancient: behind a job that it has to repeat after a
+        kill, Snakemake schedules none whose inputs are ancient, even if its outputs are missing.
+        """
+
+        def files(wildcards: Any) -> list[str]:
+            job = self._job(wildcards)
+            mark = ancient if self._plan.is_done(job) else str
+            return [mark(self.file(name)) for name in job.inputs.get(role, [])]
+
+        return files
 
     def each(self, role: str) -> Callable[[Any, Any], str]:
         """The option --ROLE FILE for each input of a role that has any number of files."""

@@ -3,8 +3,10 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import time
+from base64 import urlsafe_b64encode
 
 from lstmcore.steps.locking import try_lock
 from tests.workflow.runs import wait_until
@@ -83,5 +85,20 @@ def test_a_write_that_finds_no_room_is_explained_and_loses_nothing(finished, ref
     assert "Check free space" in failed.stderr
     assert finished.models() == reference.models()
 
+    finished.train()
+    assert finished.models() == reference.models()
+
+
+def test_a_kill_between_a_steps_end_and_snakemakes_record_of_it_loses_no_later_step(
+    finished, reference
+):
+    for step in ("evaluate", "report", "publish", "finish"):
+        shutil.rmtree(next(finished.folder.glob(f"work/{step}-*")))
+    (finished.folder / "tiny.traineddata").unlink()
+    for output in finished.folder.glob("work/export-*/*"):
+        name = urlsafe_b64encode(bytes(output.relative_to(finished.folder))).decode()
+        marker = finished.folder / ".snakemake" / "incomplete" / name
+        marker.parent.mkdir(exist_ok=True)
+        marker.write_text('{"external_jobid": null}')
     finished.train()
     assert finished.models() == reference.models()
