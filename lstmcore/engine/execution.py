@@ -39,7 +39,7 @@ class Executor:
         self.request, self.options, self.workers = request, options, workers
         plan = compile_plan(request, options)
         blocks = {block: None for command in plan.commands for block in command.weights}
-        self.weights = PackedWeights(request.network, blocks)
+        self.weights = PackedWeights(request.network, blocks, request.int8)
         self._programs = {request.height: Program(plan, self.weights)}
         self._threads = threading.local()
 

@@ -183,6 +183,7 @@ OPERATIONS = {
     "patches_back": Traits(modifies=1, whole=(1,)),
     "product": Traits(),
     "update": Traits(),
+    "update_winners": Traits(),
     "activate": Traits(in_place=(0, 1)),
     "activate_back": Traits(in_place=(1, 2)),
     "softmax": Traits(in_place=(0, 1)),

@@ -25,6 +25,7 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
         ("derivative window", True, partial(derivatives.limit_derivatives, options=options)),
         ("pool first", on and level >= 1, derivatives.pool_first),
         ("regather patches", on and level >= 1, derivatives.regather_patches),
+        ("update winners", on and level >= 1, derivatives.update_winners),
         ("narrow gates", on and level >= 2, derivatives.narrow_gates),
         ("consolidate", on and options.consolidate_model_update, derivatives.consolidate_updates),
         ("split gathers", on and options.split_row_ops, rows.split_gathers),

@@ -124,6 +124,22 @@ def regather_patches(plan: Plan) -> Plan:
     return _with_zeroed(plan, _spliced(plan, edits), buffers)
 
 
+def update_winners(plan: Plan) -> Plan:
+    """Update the layer before a pooling from the winners alone, if nothing else needs more."""
+    accesses = Accesses(plan)
+    edits: dict[int, list[Command]] = {}
+    for position, unpool in enumerate(plan.commands):
+        if unpool.operation != "pool_back":
+            continue
+        readers = [use for use in accesses.touching(unpool.writes[0]) if use.position != position]
+        if [use.command.operation for use in readers] == ["update"]:
+            update, tile = readers[0].command, unpool.parameters
+            reads = update.reads[0], *unpool.reads
+            sparse = replace(update, operation="update_winners", reads=reads, parameters=tile)
+            edits |= {position: [], readers[0].position: [sparse]}
+    return plan.edited(_spliced(plan, edits))
+
+
 def narrow_gates(plan: Plan) -> Plan:
     """Keep the gates of every LSTM as int16 between the forward and the backward pass."""
     makers = {

@@ -57,7 +57,7 @@ def measure(plan: Plan, units: int, lines: int) -> Figures:
     def products(command: Command) -> int:
         if command.parameters.updates:
             return command.reads[0].length(command.parameters.axis).at(units) - 1
-        return command.operation == "update"
+        return command.operation.startswith("update")
 
     held = {buffer: buffer.bytes.at(units) * lines for buffer in plan.buffers.values()}
     spans = [(*plan.lifetime(buffer), count) for buffer, count in held.items()]

@@ -1,29 +1,21 @@
-"""One step of an LSTM cell on one row, forward and backward.
+"""One step of an LSTM cell on a block of rows, forward and backward.
 
 A row of gates holds candidate, input, forget and output, each `size` wide; a 2-D LSTM adds a
-second forget gate. An address of 0 stands for a state of zeros.
+second forget gate.
 """
 
-from typing import Any
-
-from lstmcore.backends.cpu import activations, functions
-from lstmcore.backends.cpu.target import LANES
-from lstmcore.backends.cpu.vectors import Lanes, formula, load, splat, store
+from lstmcore.backends.cpu import functions
+from lstmcore.backends.cpu.sweeps import Span, sweep
+from lstmcore.backends.cpu.vectors import Lanes
 from lstmcore.jit import helper
 
 STATE_LIMIT = 100.0
 
-_tanh = formula()(activations.tanh)
-_logistic = formula()(activations.logistic)
-state = formula()(lambda g, i, f, before: (f * before + g * i).clamp(-STATE_LIMIT, STATE_LIMIT))
+
+def state(g: Lanes, i: Lanes, f: Lanes, before: Lanes) -> Lanes:
+    return (f * before + g * i).clamp(-STATE_LIMIT, STATE_LIMIT)
 
 
-@formula()
-def output(o: Lanes, c: Lanes, exact: Any) -> Lanes:
-    return activations.requantised(activations.tanh(c, exact) * o, exact)
-
-
-@formula(5)
 def derive(
     g: Lanes, i: Lanes, f: Lanes, o: Lanes, c: Lanes, before: Lanes, dh: Lanes, dc: Lanes
 ) -> tuple[Lanes, ...]:
@@ -40,51 +32,70 @@ def derive(
     )
 
 
+_tanh, _logistic = sweep(functions.tanh), sweep(functions.logistic)
+_exact_tanh = sweep(lambda sums, scale: functions.table_tanh(sums * scale))
+_exact_logistic = sweep(lambda sums, scale: functions.table_logistic(sums * scale))
+_state, _derive = sweep(state), sweep(derive)
+_output = sweep(lambda o, c: functions.tanh(c) * o)
+_exact_output = sweep(lambda o, c: functions.to_int8(functions.table_tanh(c) * o))
+
+
 @helper
-def open_gates(sums: int, gates: int, size: int, columns: int, factors: int) -> None:
-    """Activate a row of sums. `factors` is the address of the 8-bit scales, or 0."""
+def gate(gates: Span, number: int, size: int) -> Span:
+    return gates[0] + 4 * number * size, gates[1]
+
+
+@helper
+def four_gates(gates: Span, size: int) -> tuple[Span, Span, Span, Span]:
+    return gates, gate(gates, 1, size), gate(gates, 2, size), gate(gates, 3, size)
+
+
+@helper
+def open_gates(count: int, sums: Span, gates: Span, size: int, columns: int, factors: int) -> None:
+    """Activate rows of sums. `factors` is the address of the 8-bit scales, or 0."""
+    other_sums, others = gate(sums, 1, size), gate(gates, 1, size)
     if factors:
-        activations.rescale(sums, gates, factors, columns)
-        sums = gates
-    for column in range(0, size, LANES):
-        store(gates, column, size, _tanh(load(sums, column), factors))
-    for column in range(size, columns, LANES):
-        store(gates, column, columns, _logistic(load(sums, column), factors))
+        _exact_tanh(count, size, (sums, (factors, 0)), (gates,))
+        _exact_logistic(count, columns - size, (other_sums, (factors + 4 * size, 0)), (others,))
+    else:
+        _tanh(count, size, (sums,), (gates,))
+        _logistic(count, columns - size, (other_sums,), (others,))
 
 
 @helper
-def advance(gates: int, before: int, cell: int, h: int, size: int, exact: int) -> None:
+def give_output(count: int, gates: Span, cells: Span, h: Span, size: int, exact: int) -> None:
+    if exact:
+        _exact_output(count, size, (gate(gates, 3, size), cells), (h,))
+    else:
+        _output(count, size, (gate(gates, 3, size), cells), (h,))
+
+
+@helper
+def advance(
+    count: int, gates: Span, before: Span, cells: Span, h: Span, size: int, exact: int
+) -> None:
     """Compute the state and the output from open gates."""
-    for column in range(0, size, LANES):
-        g, i = load(gates, column), load(gates, size + column)
-        f, o = load(gates, 2 * size + column), load(gates, 3 * size + column)
-        c = state(g, i, f, load(before, column) if before else splat(0.0))
-        store(cell, column, size, c)
-        store(h, column, size, output(o, c, exact))
+    g, i, f, _ = four_gates(gates, size)
+    _state(count, size, (g, i, f, before), (cells,))
+    give_output(count, gates, cells, h, size, exact)
 
 
 @helper
 def retreat(
-    gates: int, cell: int, before: int, dh: int, later: int, carry: int, errors: int, size: int
+    count: int,
+    gates: Span,
+    cells: Span,
+    before: Span,
+    dh: Span,
+    later: Span,
+    carry: Span,
+    errors: Span,
+    size: int,
 ) -> None:
     """Write the sums' derivatives to `errors`, which may be `gates`.
 
     `later` is the derivative of this state from the step after, and `carry` receives that of the
     state before; they may be the same.
     """
-    for column in range(0, size, LANES):
-        dg, di, df, do, dc = derive(
-            load(gates, column),
-            load(gates, size + column),
-            load(gates, 2 * size + column),
-            load(gates, 3 * size + column),
-            load(cell, column),
-            load(before, column) if before else splat(0.0),
-            load(dh, column),
-            load(later, column) if later else splat(0.0),
-        )
-        store(errors, column, size, dg)
-        store(errors + 4 * size, column, size, di)
-        store(errors + 8 * size, column, size, df)
-        store(errors + 12 * size, column, size, do)
-        store(carry, column, size, dc)
+    (g, i, f, o), (dg, di, df, do) = four_gates(gates, size), four_gates(errors, size)
+    _derive(count, size, (g, i, f, o, cells, before, dh, later), (dg, di, df, do, carry))

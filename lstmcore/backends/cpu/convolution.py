@@ -1,24 +1,12 @@
-"""Kernels around a convolution's product: border noise, patches and pooling."""
+"""Kernels around a convolution's product: border noise and patches."""
 
 from lstmcore.backends.cpu.generators import draw
 from lstmcore.backends.cpu.moves import move
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
-from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
     floats,
-    formula,
-    load,
-    load_int16,
-    splat,
-    store,
-    store_int16,
 )
 from lstmcore.jit import helper
-
-_compete = formula(2)(
-    lambda best, winner, value, place: (value.at_least(best), place.where(value > best, winner))
-)
-_if_winner = formula()(lambda value, winner, place: value.where(abs(winner - place) < 0.5, 0))
 
 
 @helper
@@ -50,10 +38,16 @@ def patches(operands: Operands, told: Told, lines: Lines) -> None:
     image, draws, target = operands[0], operands[1], operands[2]
     height, width, depth, count = told[0].height, told[0].width, image.columns, image.lines
     for plane in range(target.planes):
+        # One plane down, a window holds the same elements one place earlier, but for its last row.
+        # Where rows follow each other without a gap, all of them move in one go.
+        slides = plane > 0 and target.stride == 4 * target.columns
+        if slides:
+            above = row(target, plane - 1, 0) + 4 * depth
+            move(above, row(target, plane, 0), rows(target) * target.columns - depth, 0)
         for dx in range(width):
             shift = (target.first + dx - width // 2) * count
             start, stop = max(0, -shift), min(rows(target), rows(image) - shift)
-            for dy in range(height):
+            for dy in range(height - 1 if slides else 0, height):
                 y = plane + dy - height // 2
                 part = row(target, plane, 0) + 4 * depth * (dx * height + dy)
                 if start > 0 or stop < rows(target) or not 0 <= y < image.planes:
@@ -94,20 +88,20 @@ def _fill_border(
             continue
         above = _inside(y, target.planes, half_y)
         here = _inside(y + 1, target.planes, half_y) - above
+        inner = above * across + here * _inside(first, size, half_x)
+        drawn = depth * ((y * size + first) * high * wide - inner)
+        source, stride = row(draws, 0, drawn * target.lines + line), draws.stride * target.lines
+        top = depth * max(half_y - y, 0)  # A window's column is inside from here, for `here` rows.
         for x in range(first, stop):
             if not edge and half_x <= x < size - half_x:
                 continue
-            inner = above * across + here * _inside(x, size, half_x)
-            drawn = depth * ((y * size + x) * high * wide - inner)
             patch = floats(row(target, y, (x - first) * target.lines + line))
             for dx in range(wide):
-                for dy in range(high):
-                    if 0 <= x + dx - half_x < size and 0 <= y + dy - half_y < target.planes:
-                        continue
-                    for channel in range(depth):
-                        value = floats(row(draws, 0, drawn * target.lines + line))[0]
-                        patch[(dx * high + dy) * depth + channel] = value
-                        drawn += 1
+                kept = depth * here if 0 <= x + dx - half_x < size else 0
+                for number in range(depth * high - kept):
+                    place = dx * high * depth + (number if number < top else number + kept)
+                    patch[place] = floats(source)[0]
+                    source += stride
 
 
 def patches_back(operands: Operands, told: Told, lines: Lines) -> None:
@@ -125,41 +119,3 @@ def patches_back(operands: Operands, told: Told, lines: Lines) -> None:
                         if 0 <= x < size and 0 <= y < image.planes:
                             part = patch + 4 * depth * (dx * height + dy)
                             move(part, row(image, y, x * count + line), depth, 1)
-
-
-def pool(operands: Operands, told: Told, lines: Lines) -> None:
-    """Keep the largest value of each tile, and the first place that has it."""
-    image, result, winners = operands[0], operands[1], operands[2]
-    height, width, count, depth = told[0].height, told[0].width, image.lines, image.columns
-    for plane in range(result.planes):
-        for step in range(result.steps):
-            for line in range(count):
-                corner = row(image, plane * height, step * width * count + line)
-                for column in range(0, depth, LANES):
-                    best, winner, place = load(corner, column), splat(0.0), splat(0.0)
-                    for dx in range(width):
-                        for dy in range(height):
-                            source = corner + dx * count * image.stride + dy * image.plane_stride
-                            best, winner = _compete(best, winner, load(source, column), place)
-                            place = place + splat(1.0)
-                    store(row(result, plane, step * count + line), column, depth, best)
-                    store_int16(row(winners, plane, step * count + line), column, depth, winner)
-
-
-def pool_back(operands: Operands, told: Told, lines: Lines) -> None:
-    """Give each tile's derivative to its winner, and zero to the other places."""
-    errors, winners, image = operands[0], operands[1], operands[2]
-    height, width, count, depth = told[0].height, told[0].width, image.lines, image.columns
-    for plane in range(errors.planes):
-        for step in range(errors.steps):
-            for line in range(count):
-                corner = row(image, plane * height, step * width * count + line)
-                for column in range(0, depth, LANES):
-                    error = load(row(errors, plane, step * count + line), column)
-                    winner = load_int16(row(winners, plane, step * count + line), column)
-                    place = splat(0.0)
-                    for dx in range(width):
-                        for dy in range(height):
-                            target = corner + dx * count * image.stride + dy * image.plane_stride
-                            store(target, column, depth, _if_winner(error, winner, place))
-                            place = place + splat(1.0)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numba import types
 
-from lstmcore.backends.cpu.vectors import primitive
+from lstmcore.backends.cpu.vectors import I64, primitive
 from lstmcore.plan.commands import Parameters
 
 
@@ -18,6 +18,7 @@ class Operand(NamedTuple):
 
     Packed weights have `steps` rows, with their bias at `address + plane_stride` and their 8-bit
     scales one `stride` further. A gradient's bias row is at the same place, if that is not 0.
+    `paired` weights are int16, and those of two rows share the place of one float32.
     """
 
     address: int = 0
@@ -30,6 +31,7 @@ class Operand(NamedTuple):
     first: int = 0
     total: int = 0
     divisor: int = 0
+    paired: int = 0
 
 
 class Line(NamedTuple):
@@ -68,6 +70,13 @@ def row(builder: Any, operand: Any, plane: Any, index: Any) -> Any:
     return builder.add(_field(builder, operand, "address"), builder.add(down, along))
 
 
+@primitive(types.UniTuple(types.int64, 2))
+def span(builder: Any, operand: Any, plane: Any, step: Any) -> Any:
+    """Return the address and stride of the rows from a step on."""
+    index = builder.mul(step, _field(builder, operand, "lines"))
+    return row(builder, operand, plane, index), _field(builder, operand, "stride")
+
+
 @primitive(types.int64)
 def rows(builder: Any, operand: Any) -> Any:
     """Count the rows of one plane."""
@@ -79,6 +88,12 @@ def bias(builder: Any, weights: Any) -> Any:
     return builder.add(
         _field(builder, weights, "address"), _field(builder, weights, "plane_stride")
     )
+
+
+@primitive(types.UniTuple(types.int64, 2))
+def zeros(builder: Any, weights: Any) -> Any:
+    """Return any number of rows of zeros: the bias of weights that have none."""
+    return bias(builder, weights), I64(0)
 
 
 @primitive(types.int64)

@@ -1,28 +1,38 @@
 """Matrix products. One register-blocked loop serves them all, inside recurrences too.
 
 A row's result does not depend on the rows beside it, so a line reads the same in any batch. With
-8-bit models every operand is a whole number, and float32 sums of those are exact.
+8-bit models every operand is a whole number. Sums of those are exact, in float32 as well as in the
+pairs of int16 that some processors multiply twice as fast.
 """
 
 from functools import reduce
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, rows
-from lstmcore.backends.cpu.target import LANES
+from lstmcore.backends.cpu.sweeps import Span
+from lstmcore.backends.cpu.target import LANES, pair_product
 from lstmcore.backends.cpu.vectors import (
     F32,
     FLOATS,
+    I16,
     I64,
+    INTS,
+    SCRATCH_BYTES,
     Lanes,
+    call,
+    inside,
     load,
     pointer,
     prefetch,
     primitive,
+    scratch,
     store,
     store_first,
+    store_int16,
 )
 from lstmcore.jit import helper
 
@@ -31,9 +41,20 @@ PANEL = BLOCK_VECTORS * LANES
 ROWS_IN_CACHE = 96
 NOTHING = (0, 0)  # for `multiply`, when no rows are worth fetching ahead
 
+MAX_PAIRED_DEPTH = SCRATCH_BYTES // (2 * BLOCK_ROWS)
 
-def _emit_panel(builder: Any, vectors: int, operands: list[list[Any]]) -> None:
+
+def _add_pairs(value: Lanes, factor: Any, sums: Any) -> Lanes:
+    """Like `fma`, on lanes whose bits are two int16, and int32 in `sums`."""
+    builder, pairs = value.builder, ir.VectorType(I16, 2 * LANES)
+    arguments = [builder.bitcast(each, pairs) for each in (value.value, factor)]
+    products = call(builder, str(pair_product()), INTS, arguments)
+    return value.like(builder.bitcast(builder.add(builder.bitcast(sums, INTS), products), FLOATS))
+
+
+def _emit_panel(builder: Any, vectors: int, paired: bool, operands: list[list[Any]]) -> None:
     a, b, start, c, (height, depth, runs, columns), ahead = operands
+    add_product = _add_pairs if paired else Lanes.fma
     offsets = [I64(vector * LANES) for vector in range(vectors)]
 
     def moved(address: Any, *terms: tuple[Any, Any]) -> Any:
@@ -61,12 +82,14 @@ def _emit_panel(builder: Any, vectors: int, operands: list[list[Any]]) -> None:
                 left = moved(a[0], (number, a[1]), (term.index, a[2]), (run.index, a[3]))
                 value = Lanes(builder, builder.load(builder.inttoptr(left, F32.as_pointer())))
                 for factor, slot in zip(factors, slots, strict=True):
-                    builder.store(value.fma(factor, builder.load(slot)).value, slot)
+                    builder.store(add_product(value, factor, builder.load(slot)).value, slot)
         results = []
         for number, slots in zip(numbers, sums, strict=True):
             given, target = moved(start[0], (number, start[1])), moved(c[0], (number, c[1]))
             for offset, slot in zip(offsets, slots, strict=True):
-                value = builder.fadd(builder.load(slot), builder.load(at(given, offset), align=1))
+                value = builder.load(slot)
+                value = builder.sitofp(builder.bitcast(value, INTS), FLOATS) if paired else value
+                value = builder.fadd(value, builder.load(at(given, offset), align=1))
                 results.append((value, at(target, offset)))
         for index, (value, target) in enumerate(results, 1):
             if index % vectors:
@@ -75,13 +98,19 @@ def _emit_panel(builder: Any, vectors: int, operands: list[list[Any]]) -> None:
             store_first(builder, target, value, builder.sub(columns, offsets[-1]))
 
 
-@primitive(types.none)
-def _panel(builder: Any, *tuples: Any) -> None:
-    operands = [cgutils.unpack_tuple(builder, each) for each in tuples]
-    needed = builder.udiv(builder.add(operands[4][3], I64(LANES - 1)), I64(LANES))
-    for vectors in range(1, BLOCK_VECTORS + 1):
-        with builder.if_then(builder.icmp_signed("==", needed, I64(vectors))):
-            _emit_panel(builder, vectors, operands)
+def _panel_of(paired: bool) -> Any:
+    @primitive(types.none)
+    def emit(builder: Any, *tuples: Any) -> None:
+        operands = [cgutils.unpack_tuple(builder, each) for each in tuples]
+        needed = builder.udiv(builder.add(operands[4][3], I64(LANES - 1)), I64(LANES))
+        for vectors in range(1, BLOCK_VECTORS + 1):
+            with builder.if_then(builder.icmp_signed("==", needed, I64(vectors))):
+                _emit_panel(builder, vectors, paired, operands)
+
+    return emit
+
+
+_float_panel, _paired_panel = _panel_of(False), _panel_of(pair_product() is not None)
 
 
 @helper
@@ -92,48 +121,64 @@ def panel(
     c: tuple[int, int],
     size: tuple[int, int, int, int],
     ahead: tuple[int, int, int],
+    paired: int,
 ) -> None:
     """C = start + A B, for at most PANEL columns. The sum goes over `runs` runs of `depth` terms.
 
     a: address, and strides per row, term and run. b: address, and strides per term and run.
     start, c: address and stride per row; they may be the same. size: rows, depth, runs, columns.
     ahead: memory to fetch into the cache meanwhile, with its strides per row and term.
+    paired: each term of A and B is two int16.
     """
-    _panel(a, b, start, c, size, ahead)
+    if paired:
+        _paired_panel(a, b, start, c, size, ahead)
+    else:
+        _float_panel(a, b, start, c, size, ahead)
+
+
+@helper
+def _to_pairs(x: Span, count: int, depth: int, target: Span) -> None:
+    """Turn rows of whole numbers into int16, filled up with zeros to whole vectors."""
+    for index in range(count):
+        for column in range(0, depth, LANES):
+            value = inside(load(x[0] + index * x[1], column), depth - column, 0.0)
+            store_int16(target[0] + index * target[1], column, column + LANES, value)
 
 
 @helper
 def multiply(
-    x: tuple[int, int],
-    count: int,
-    weights: Operand,
-    start: tuple[int, int],
-    y: tuple[int, int],
-    turn: int,
-    ahead: tuple[int, int],
+    x: Span, count: int, weights: Operand, start: Span, y: Span, turn: int, ahead: Span
 ) -> None:
-    """y = start + x weights for `count` rows, each given as (address, stride).
+    """y = start + x weights for `count` rows.
 
     An odd `turn` walks the weights backwards. A recurrence alternates, so that weights too large
     for the cache are met where the step before left off. `ahead` names `count` rows that are
     needed next, to be fetched meanwhile.
     """
-    depth, columns = weights.steps, weights.columns
+    columns, paired = weights.columns, weights.paired
+    depth = (weights.steps + 1) // 2 if paired else weights.steps
+    pairs = scratch(), 2 * LANES * ((weights.steps + LANES - 1) // LANES)
+    fitting = SCRATCH_BYTES // (BLOCK_ROWS * pairs[1]) * BLOCK_ROWS if paired else ROWS_IN_CACHE
+    most = min(fitting, ROWS_IN_CACHE)
     panels = (columns + PANEL - 1) // PANEL
     ahead = ahead if ahead[0] else (x[0], 0)  # Fetching an unmapped address is slow.
     share = (ahead[1] + panels - 1) // panels
     pace = (BLOCK_ROWS * share + depth - 1) // depth
-    for top in range(0, count, ROWS_IN_CACHE):
-        height = min(ROWS_IN_CACHE, count - top)
+    for top in range(0, count, most):
+        height, source = min(most, count - top), (x[0] + top * x[1], x[1])
+        if paired:
+            _to_pairs(source, height, weights.steps, pairs)
+            source = pairs
         for index in range(panels):
             left = PANEL * (panels - 1 - index if turn & 1 else index)
             panel(
-                (x[0] + top * x[1], x[1], 4, 0),
+                (source[0], source[1], 4, 0),
                 (weights.address + 4 * left * depth, 4 * PANEL, 0),
                 (start[0] + top * start[1] + 4 * left, start[1]),
                 (y[0] + top * y[1] + 4 * left, y[1]),
                 (height, depth, 1, min(PANEL, columns - left)),
                 (ahead[0] + top * ahead[1] + index * height * share, share, pace),
+                paired,
             )
 
 
@@ -150,7 +195,8 @@ def add_outer(
             (4 * PANEL + gradient.steps) // gradient.steps,
             y[1],
         )
-        panel((x[0], 4, x[1], x[2]), (y[0] + 4 * left, y[1], y[2]), sums, sums, size, next_panel)
+        a, b = (x[0], 4, x[1], x[2]), (y[0] + 4 * left, y[1], y[2])
+        panel(a, b, sums, sums, size, next_panel, 0)
 
 
 def product(operands: Operands, told: Told, lines: Lines) -> None:
@@ -171,12 +217,12 @@ def update(operands: Operands, told: Told, lines: Lines) -> None:
             count = min(ROWS_IN_CACHE, rows(x) - top)
             y = (row(errors, plane, top), errors.stride, errors.plane_stride)
             if gradient.plane_stride:
-                _add_rows(y, count, runs, bias(gradient), gradient.columns)
+                add_rows(y, count, runs, bias(gradient), gradient.columns)
             add_outer((row(x, plane, top), x.stride, x.plane_stride), y, count, runs, gradient)
 
 
 @helper
-def _add_rows(y: tuple[int, int, int], count: int, runs: int, sums: int, columns: int) -> None:
+def add_rows(y: tuple[int, int, int], count: int, runs: int, sums: int, columns: int) -> None:
     """Sum rows four at a time, in the order of memory, which also brings them into the cache."""
     for run in range(runs):
         for index in range(0, count, 4):

@@ -24,7 +24,8 @@ from lstmcore.plan.tiling import TILE
 
 KERNELS = {
     "moves": ("zero", "add", "gather", "mirror", "fold", "fold_back", "narrow", "widen"),
-    "convolution": ("noise", "patches", "patches_back", "pool", "pool_back"),
+    "convolution": ("noise", "patches", "patches_back"),
+    "pooling": ("pool", "pool_back", "update_winners"),
     "products": ("product", "update"),
     "activations": ("activate", "activate_back", "softmax", "softmax_back", "dropout"),
     "recurrence": ("recur", "recur_back"),

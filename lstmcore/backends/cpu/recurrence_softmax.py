@@ -5,18 +5,13 @@ It runs left to right on one plane, so padding comes after every real step and n
 
 from lstmcore.backends.cpu import activations, functions
 from lstmcore.backends.cpu.cells import advance, open_gates, retreat
-from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, scales
+from lstmcore.backends.cpu.operands import Lines, Operands, Told, bias, row, scales, span, zeros
 from lstmcore.backends.cpu.products import NOTHING, multiply
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import floats, formula, load, store
 from lstmcore.jit import helper
 
 _requantised = formula()(activations.requantised)
-
-
-@helper
-def _step(operand: Operand, step: int) -> tuple[int, int]:
-    return row(operand, 0, step * operand.lines), operand.stride
 
 
 @helper
@@ -46,17 +41,19 @@ def recur_softmax(operands: Operands, told: Told, lines: Lines) -> None:
     result, from_feedback, from_h, head = operands[5], operands[6], operands[7], operands[8]
     size, count, classes, exact = h.columns, h.lines, result.columns, told[0].exact
     for step in range(h.steps):
-        source, opened = _step(sums, step), _step(gates, step)
+        source, opened = span(sums, 0, step), span(gates, 0, step)
         if step:
-            multiply(_step(feedback, step - 1), count, from_feedback, source, opened, step, NOTHING)
-            multiply(_step(h, step - 1), count, from_h, opened, opened, step, NOTHING)
+            multiply(
+                span(feedback, 0, step - 1), count, from_feedback, source, opened, step, NOTHING
+            )
+            multiply(span(h, 0, step - 1), count, from_h, opened, opened, step, NOTHING)
             source = opened
-        for line in range(count):
-            index = step * count + line
-            gate, before = row(gates, 0, index), row(cells, 0, index - count) if step else 0
-            open_gates(source[0] + line * source[1], gate, size, 4 * size, scales(from_h) * exact)
-            advance(gate, before, row(cells, 0, index), row(h, 0, index), size, exact)
-        multiply(_step(h, step), count, head, (bias(head), 0), _step(result, step), step, NOTHING)
+        before = span(cells, 0, step - 1) if step else zeros(from_h)
+        open_gates(count, source, opened, size, 4 * size, scales(from_h) * exact)
+        advance(count, opened, before, span(cells, 0, step), span(h, 0, step), size, exact)
+        multiply(
+            span(h, 0, step), count, head, (bias(head), 0), span(result, 0, step), step, NOTHING
+        )
         for index in range(step * count, (step + 1) * count):
             scores = row(result, 0, index)
             if exact:
@@ -80,18 +77,17 @@ def recur_softmax_back(operands: Operands, told: Told, lines: Lines) -> None:
     from_feedback, from_h, head = operands[8], operands[9], operands[10]
     size, count = dh.columns, dh.lines
     for step in range(dh.steps - 1, -1, -1):
-        later, change = step < dh.steps - 1, _step(dh, step)
+        later, change = step < dh.steps - 1, span(dh, 0, step)
         if later and not told[0].binary:  # The winner's bits have no derivative.
-            nothing, fed = (bias(from_feedback), 0), _step(d_feedback, step)
-            multiply(_step(errors, step + 1), count, from_feedback, nothing, fed, step, NOTHING)
+            nothing, fed = zeros(from_feedback), span(d_feedback, 0, step)
+            multiply(span(errors, 0, step + 1), count, from_feedback, nothing, fed, step, NOTHING)
             for index in range(step * count, (step + 1) * count):
                 back, scores = row(d_feedback, 0, index), row(d_scores, 0, index)
                 activations.softmax_row_back(row(y, 0, index), back, scores, y.columns, 1)
-        multiply(_step(d_scores, step), count, head, (bias(head), 0), change, step, NOTHING)
+        multiply(span(d_scores, 0, step), count, head, zeros(head), change, step, NOTHING)
         if later:
-            multiply(_step(errors, step + 1), count, from_h, change, change, step, NOTHING)
-        for line in range(count):
-            index, dc = step * count + line, row(carry, 0, line)
-            before = row(cells, 0, index - count) if dh.first + step else 0
-            gate, cell, error = row(gates, 0, index), row(cells, 0, index), row(errors, 0, index)
-            retreat(gate, cell, before, row(dh, 0, index), dc if later else 0, dc, error, size)
+            multiply(span(errors, 0, step + 1), count, from_h, change, change, step, NOTHING)
+        before = span(cells, 0, step - 1) if dh.first + step else zeros(from_h)
+        gate, cell, dc = span(gates, 0, step), span(cells, 0, step), span(carry, 0, 0)
+        carried = dc if later else zeros(from_h)
+        retreat(count, gate, cell, before, change, carried, dc, span(errors, 0, step), size)

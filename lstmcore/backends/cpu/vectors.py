@@ -182,6 +182,7 @@ for _function in (operator.add, operator.sub, operator.mul):
 
 splat = formula()(lambda value: value)
 maximum = formula()(Lanes.at_least)
+fma = formula()(Lanes.fma)
 
 
 def pointer(builder: Any, address: Any, kind: Any, element: Any, column: Any) -> Any:
@@ -274,9 +275,22 @@ def _scalars(kind: Any, element: Any) -> Any:
 
 
 floats = _scalars(types.float32, F32)
+int16s = _scalars(types.int16, I16)
 int32s = _scalars(types.int32, I32)
 int64s = _scalars(types.int64, I64)
 uint64s = _scalars(types.uint64, I64)
+
+SCRATCH_BYTES = 1 << 15
+
+
+@primitive(types.int64)
+def scratch(builder: Any) -> Any:
+    """Return the address of SCRATCH_BYTES on the stack, which last until the kernel returns."""
+    with builder.goto_entry_block():
+        memory = builder.alloca(ir.IntType(8), SCRATCH_BYTES)
+    memory.align = 64
+    return builder.ptrtoint(memory, I64)
+
 
 FLUSH_DENORMALS = 0x8040 if IS_X86 else 0  # Other processors compute on denormals at full speed.
 
