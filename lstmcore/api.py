@@ -131,8 +131,8 @@ class Reader:
                 "Leave out the grid search, or train with a word list."
             )
         paths = [ground_truth] if isinstance(ground_truth, str | os.PathLike) else ground_truth
-        data = AS_GIVEN.model_copy(update={"vertical": self._vertical})
-        found = read_lines(map(Path, paths), data, self._workers.cores)
+        handling = AS_GIVEN._replace(vertical=self._vertical)
+        found = read_lines(map(Path, paths), handling, self._workers.cores)
         # Vertical lines arrive turned, and one that is now tall must not be turned again.
         recognizer = self._new_recognizer(vertical=False) if self._vertical else self._recognizer
         with tempfile.TemporaryFile() as spool:

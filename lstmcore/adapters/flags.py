@@ -6,7 +6,6 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import Field, field, fields
-from importlib.metadata import version
 from typing import Any, TypeVar
 
 from lstmcore.errors import LstmcoreError
@@ -43,6 +42,8 @@ def parse(program: str, kind: type[Flags], arguments: Sequence[str]) -> Flags | 
         print(_usage(program, list(declared.values())))
         return None
     if arguments[0] in ("-v", "--version"):
+        from importlib.metadata import version  # Slow to import.
+
         print(f"lstmcore {version('lstmcore')}")
         return None
     values = {}

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from lstmcore.config.data import DataSettings
 from lstmcore.corpus import cutting
 from lstmcore.corpus.faults import Fault, printable
 from lstmcore.corpus.records import Sheet, Single
@@ -21,6 +21,8 @@ from lstmcore.text.normalise import clean, describe, dropped_marks
 MAX_CHARACTERS = 5000
 # Control characters that are not white space, and the mark that a failed conversion leaves.
 _DAMAGED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufffd\ufffe\uffff]")
+
+Found = Single | Sheet | Fault
 
 
 @dataclass(slots=True)
@@ -40,14 +42,25 @@ class Line:
         return decode.decode_image(self.encoded, self.name)
 
 
-def examine(found: Single | Sheet | Fault, data: DataSettings) -> Iterator[Line | Fault]:
-    """Yield one line or one rejection for each line that was found, and any remarks."""
-    if isinstance(found, Fault):
-        yield found
-    elif isinstance(found, Sheet):
-        yield from _examine_sheet(found, data)
-    else:
-        yield from _examine_single(found, data)
+class Handling(NamedTuple):
+    """The settings of `data` that change a line's pixels, without the import time of pydantic."""
+
+    cut: str = "polygon"
+    invert: bool = True
+    vertical: bool = False
+
+
+def examine_all(handling: Handling, task: list[Found]) -> list[Line | Fault]:
+    """Return one line or one rejection for each line that was found, and any remarks."""
+    results: list[Line | Fault] = []
+    for found in task:
+        if isinstance(found, Fault):
+            results.append(found)
+        elif isinstance(found, Sheet):
+            results += _examine_sheet(found, handling)
+        else:
+            results += _examine_single(found, handling)
+    return results
 
 
 def text_fault(where: str, raw: str) -> Fault | None:
@@ -67,7 +80,7 @@ def text_fault(where: str, raw: str) -> Fault | None:
     return None
 
 
-def _examine_single(single: Single, data: DataSettings) -> Iterator[Line | Fault]:
+def _examine_single(single: Single, handling: Handling) -> Iterator[Line | Fault]:
     source = single.image
     file = source if isinstance(source, str) else single.where
     bad_text = text_fault(single.where, single.text)
@@ -83,10 +96,10 @@ def _examine_single(single: Single, data: DataSettings) -> Iterator[Line | Fault
         yield fault.as_remark() if bad_text else fault
         return
     if not bad_text:
-        yield from _finish(single, file, pixels, source, data)
+        yield from _finish(single, file, pixels, source, handling)
 
 
-def _examine_sheet(sheet: Sheet, data: DataSettings) -> Iterator[Line | Fault]:
+def _examine_sheet(sheet: Sheet, handling: Handling) -> Iterator[Line | Fault]:
     try:
         encoded = read_bytes(Path(sheet.image), decode.MAX_FILE_BYTES)
         page = decode.open_image(
@@ -107,26 +120,26 @@ def _examine_sheet(sheet: Sheet, data: DataSettings) -> Iterator[Line | Fault]:
         if flaw:
             yield flaw
         if not (flaw and flaw.rejected):
-            pixels = cutting.cut(page, outline, masked=data.cut == "polygon")
+            pixels = cutting.cut(page, outline, masked=handling.cut == "polygon")
             single = Single(sheet.kind, where, text, sheet.image, sheet.page)
-            yield from _finish(single, where, pixels, None, data)
+            yield from _finish(single, where, pixels, None, handling)
 
 
 def _finish(
-    single: Single, file: str, given: np.ndarray, encoded: bytes | None, data: DataSettings
+    single: Single, file: str, given: np.ndarray, encoded: bytes | None, handling: Handling
 ) -> Iterator[Line | Fault]:
     """Check the pixels and bring them into the form in which a network reads them."""
     text = clean(single.text)
     pixels = given
     # A lone tall character is the same shape either way, and stands upright in its column.
-    if data.vertical and (given.shape[0] > given.shape[1] or len(text) == 1):
+    if handling.vertical and (given.shape[0] > given.shape[1] or len(text) == 1):
         pixels = given if single.kind == "lstmf" else np.rot90(given)
     light = is_light_on_dark(pixels)
     dark_ink = 255 - pixels if light else pixels
     if fault := shape_fault(file, dark_ink, text):
         yield fault
         return
-    if light and data.invert:
+    if light and handling.invert:
         pixels = dark_ink
         remedy = (
             "Nothing to do: Tesseract retries such lines inverted. data.invert=false keeps them."

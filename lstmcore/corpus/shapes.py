@@ -16,13 +16,18 @@ _SAMPLES = 20_000
 def is_light_on_dark(pixels: np.ndarray) -> bool:
     """Whether both the image and its border are mostly dark. Bold type alone fills only one."""
     grey = _grey(pixels)
+    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    # Most lines end here, with no histogram: the middle level is never higher than this.
+    if not _mostly_below(border, int(grey.max()) - MIN_CONTRAST // 2):
+        return False
     sample = grey[:, :: 1 + grey.size // _SAMPLES]
     dark, light = _levels(sample)
     middle = (dark + light) / 2
-    if light - dark < MIN_CONTRAST or np.count_nonzero(sample < middle) < MOSTLY * sample.size:
-        return False
-    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    return bool(np.count_nonzero(border < middle) >= MOSTLY * border.size)
+    return (
+        light - dark >= MIN_CONTRAST
+        and _mostly_below(sample, middle)
+        and _mostly_below(border, middle)
+    )
 
 
 def shape_fault(where: str, pixels: np.ndarray, text: str) -> Fault | None:
@@ -50,6 +55,10 @@ def _grey(pixels: np.ndarray) -> np.ndarray:
     if pixels.ndim == 2:
         return pixels
     return pixels[..., 0] // 4 + pixels[..., 1] // 2 + pixels[..., 2] // 4
+
+
+def _mostly_below(grey: np.ndarray, level: float) -> bool:
+    return bool(np.count_nonzero(grey < level) >= MOSTLY * grey.size)
 
 
 def _levels(grey: np.ndarray) -> tuple[int, int]:

@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from lstmcore.config.data import DataSettings
 from lstmcore.corpus.boxes import read_boxes
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.filenames import stem_of
 from lstmcore.corpus.layouts import read_layout
-from lstmcore.corpus.lines import Line, examine
+from lstmcore.corpus.lines import Found, Handling, Line, examine_all
+from lstmcore.corpus.pool import map_in_order
 from lstmcore.corpus.records import Entry, Sheet, Single
 from lstmcore.corpus.scan import Scan
 from lstmcore.errors import LstmcoreError
@@ -23,44 +22,40 @@ from lstmcore.text.bidi import to_logical
 
 MAX_TEXT_BYTES = 2**20
 LINES_PER_TASK = 32
-AS_GIVEN = DataSettings(invert=False)
+LINES_PER_PROCESS = 600  # Fewer do not repay the start of a process.
+LINES_PER_PAGE = 30
+PAGE_KINDS = ("PAGE", "ALTO")
+AS_GIVEN = Handling(invert=False)
 """For scoring: the recogniser deals with light text itself, as Tesseract does."""
 
 _LAST_NUMBER = re.compile(r"[-_. ](?:l|line)?[-_ ]?[0-9][0-9a-f]*$", re.IGNORECASE)
-Found = Single | Sheet | Fault
 
 
 def read_lines(
     paths: Iterable[Path],
-    data: DataSettings = AS_GIVEN,
+    handling: Handling = AS_GIVEN,
     cores: int | None = None,
     skip: Path | None = None,
+    spawn: bool = False,
 ) -> Iterator[Line | Fault]:
-    """Yield the usable lines and the faults of folders and files, always in the same order."""
+    """Yield the usable lines and the faults of folders and files, always in the same order.
+
+    With `spawn`, large sources are read by processes. Those import the main module again, so it is
+    for our own commands and not for a user's script.
+    """
     cores = cores or available_cores()
     for path in paths:
         scan = Scan(path, skip)
         yield from scan.faults
+        processes = min(cores, _likely_lines(scan.entries) // LINES_PER_PROCESS) if spawn else 0
         with Progress("Reading", len(scan.entries), "files") as progress:
-            yield from _examined(_tasks(_read_all(scan.entries, progress)), data, cores)
+            tasks = _tasks(_read_all(scan.entries, progress))
+            for results in map_in_order(partial(examine_all, handling), tasks, cores, processes):
+                yield from results
 
 
-def _examined(
-    tasks: Iterable[list[Found]], data: DataSettings, cores: int
-) -> Iterator[Line | Fault]:
-    """Run tasks on threads, never far ahead of the consumer."""
-
-    def run(task: list[Found]) -> list[Line | Fault]:
-        return [result for found in task for result in examine(found, data)]
-
-    pending: deque[Future[list[Line | Fault]]] = deque()
-    with ThreadPoolExecutor(cores) as pool:
-        for task in tasks:
-            pending.append(pool.submit(run, task))
-            if len(pending) > 2 * cores:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+def _likely_lines(entries: list[Entry]) -> int:
+    return sum(LINES_PER_PAGE if entry.kind in PAGE_KINDS else 1 for entry in entries)
 
 
 def _tasks(stream: Iterable[Found]) -> Iterator[list[Found]]:
@@ -95,7 +90,7 @@ def _read(entry: Entry) -> Iterator[Found]:
                 where, page = f"{file}#{number}", f"{stem_of(file)}#{line.page}"
             yield Single(kind, where, to_logical(line.text), line.image, _beside(file, page))
         yield from _unless(bool(lines), file)
-    elif kind in ("PAGE", "ALTO") or image is None:
+    elif kind in PAGE_KINDS or image is None:
         yield from _read_page(entry)
     elif kind == "box":
         pages = read_boxes(Path(file))

@@ -11,7 +11,7 @@ import numpy as np
 
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.faults import Fault, counted, loss_obstacle
-from lstmcore.corpus.lines import Line
+from lstmcore.corpus.lines import Handling, Line
 from lstmcore.corpus.sources import read_lines
 from lstmcore.corpus.splitting import ALWAYS_TRAIN, ROLES, TEST, TRAIN, VALIDATION, draw, held_out
 from lstmcore.text.normalise import describe
@@ -114,11 +114,10 @@ class Survey:
     def _read(self, source: int, path: Path, role: int, is_rendered: bool) -> None:
         settings = self._settings
         data = settings.data.for_model(settings.start_model)
-        if role == TEST:
-            data = data.model_copy(update={"invert": False})
+        handling = Handling(data.cut, data.invert and role != TEST, bool(data.vertical))
         split_by = "line" if is_rendered else data.split_by
         root = path if path.is_dir() else path.parent
-        for found in read_lines([path], data, self._cores, skip=settings.folder):
+        for found in read_lines([path], handling, self._cores, settings.folder, spawn=True):
             if isinstance(found, Fault):
                 self.faults.append(found)
                 continue

@@ -1,8 +1,10 @@
 """From image files to arrays, as Tesseract sees them: uint8 (h, w) or (h, w, 3)."""
 
 import io
+import os
 import struct
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,8 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def read_image(path: Path) -> np.ndarray:
     """Read the image of a line."""
+    if os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        raise LstmcoreError(f"{path}: this is a folder. Name its images, as in {path / '*.png'}.")
     return decode_image(read_bytes(path, MAX_FILE_BYTES), path)
 
 
@@ -80,7 +84,7 @@ def to_array(image: Image.Image) -> np.ndarray:
 def encode_png(pixels: np.ndarray) -> bytes:
     """Encode without loss, and quickly rather than tightly."""
     file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    Image.fromarray(pixels).save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()
 
 
@@ -106,13 +110,18 @@ def flatten(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
         return Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB")
-    mode = "L" if image.mode in ("1", "L") or _has_grey_palette(image) else "RGB"
+    if levels := _grey_palette(image):
+        return image.point(levels, "L")  # Three times as fast as `convert`.
+    mode = "L" if image.mode in ("1", "L") else "RGB"
     return image if image.mode == mode else image.convert(mode)
 
 
-def _has_grey_palette(image: Image.Image) -> bool:
+def _grey_palette(image: Image.Image) -> list[int] | None:
+    """Return the level of each of the 256 indexes, if the image has a palette of greys."""
     palette = image.getpalette() if image.mode == "P" else None
-    return palette is not None and palette[0::3] == palette[1::3] == palette[2::3]
+    if palette is None or not palette[0::3] == palette[1::3] == palette[2::3]:
+        return None
+    return palette[0::3] + [0] * (256 - len(palette) // 3)
 
 
 def _eight_bits(image: Image.Image) -> Image.Image:

@@ -1,20 +1,16 @@
 """Rendering a folder of line images and .gt.txt files."""
 
 import logging
-import multiprocessing
-import os
 import shutil
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from lstmcore.config.render import RenderSettings
+from lstmcore.corpus.pool import map_in_order
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores
 from lstmcore.images.decode import encode_png
@@ -26,8 +22,8 @@ from lstmcore.text.normalise import describe
 
 log = logging.getLogger(__name__)
 
-LINES_PER_TASK = 50
-LINES_PER_PROCESS = 200  # Fewer do not repay the start of a process.
+CHARACTERS_PER_TASK = 1000
+CHARACTERS_PER_PROCESS = 5000  # Fewer do not repay the start of a process.
 SIZE_RANGE = (0.85, 1.15)
 MISSING_SHOWN = 20
 
@@ -50,15 +46,15 @@ def render_lines(
         log.warning("%s", problem)
 
     numbered = list(enumerate(script.lines))
-    tasks = [numbered[at : at + LINES_PER_TASK] for at in range(0, len(numbered), LINES_PER_TASK)]
-    processes = min(cores or available_cores(), len(numbered) // LINES_PER_PROCESS)
-    with (
-        _filled(output) as folder,
-        Progress("Rendering", len(numbered)) as progress,
-        _mapper(processes) as each,
-    ):
-        for done in each(partial(_write_lines, settings, seed, folder), tasks):
-            progress.advance(done)
+    characters = sum(len(text) for text, _ in script.lines)
+    step = max(CHARACTERS_PER_TASK * len(numbered) // characters, 1)
+    tasks = (numbered[at : at + step] for at in range(0, len(numbered), step))
+    processes = min(cores or available_cores(), characters // CHARACTERS_PER_PROCESS)
+    with _filled(output) as folder, Progress("Rendering", len(numbered)) as progress:
+        write = partial(_write_lines, settings, seed, folder)
+        with closing(map_in_order(write, tasks, threads=1, processes=processes)) as counts:
+            for done in counts:
+                progress.advance(done)
     log.info("Rendered lines: %s, in %s.", f"{len(numbered):,}", output)
     return script
 
@@ -114,28 +110,3 @@ def _filled(output: Path) -> Iterator[Path]:
             f"{output}: the lines cannot be written ({error.strerror or error}). "
             "Check the path, free space and permissions."
         ) from error
-
-
-@contextmanager
-def _mapper(processes: int) -> Iterator[Callable[..., Iterator[int]]]:
-    """Yield a `map`. It uses processes, because Pillow holds the GIL while it draws text."""
-    if processes < 2:
-        yield map
-        return
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _follow_parent)
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()

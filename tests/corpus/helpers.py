@@ -1,15 +1,15 @@
 """What the corpus tests share."""
 
-from lstmcore.config.data import DataSettings
 from lstmcore.config.loading import load_settings
 from lstmcore.corpus.faults import Fault
+from lstmcore.corpus.lines import Handling
 from lstmcore.corpus.sources import read_lines
 from lstmcore.corpus.survey import Survey
 
 
 def read(*paths, **data):
     """Return the usable lines of sources, and their faults."""
-    found = list(read_lines(paths, DataSettings(**data)))
+    found = list(read_lines(paths, Handling(**data)))
     faults = [item for item in found if isinstance(item, Fault)]
     return [item for item in found if not isinstance(item, Fault)], faults
 

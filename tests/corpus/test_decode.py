@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from lstmcore.errors import LstmcoreError
-from lstmcore.images.decode import decode_image
+from lstmcore.images.decode import decode_image, read_image
 from tests.samples import line_image
 
 GREY = line_image("Quartz 42", degradation=0)
@@ -78,3 +78,16 @@ def test_damage_gives_pixels_or_our_error(format):
             assert decode_image(bytes(data), "x.img").dtype == np.uint8
         except LstmcoreError as error:
             assert str(error).startswith("x.img: ")
+
+
+@pytest.mark.parametrize("levels", [[255, 0], [200, 10, 90], list(range(255, -1, -1))])
+def test_a_grey_palette_gives_its_levels(levels):
+    indexes = np.random.default_rng(0).integers(len(levels), size=(9, 31), dtype=np.uint8)
+    image = Image.fromarray(indexes)
+    image.putpalette(np.repeat(levels, 3).tolist())
+    assert np.array_equal(decode_image(saved(image), "x"), np.array(levels)[indexes])
+
+
+def test_a_folder_in_place_of_an_image_is_named_as_such(tmp_path):
+    with pytest.raises(LstmcoreError, match=r"this is a folder.*\*\.png"):
+        read_image(tmp_path)

@@ -122,6 +122,7 @@ def test_the_grid_needs_dictionaries(english, folder):
 def test_recognition_imports_nothing_that_only_training_needs(stock_model, images):
     script = (
         "import sys, lstmcore; assert 'numpy' not in sys.modules;"
+        "import lstmcore.adapters.scoring;"
         "lstmcore.recognize(*sys.argv[1:]);"
         "print(*{'pydantic', 'h5py', 'matplotlib', 'lxml', 'scipy.linalg'} & set(sys.modules))"
     )

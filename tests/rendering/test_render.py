@@ -58,7 +58,7 @@ def test_without_shaping_arabic_is_refused(tmp_path, monkeypatch):
 
 def test_the_files_do_not_depend_on_the_cores(tmp_path):
     def files(name, seed, cores):
-        settings = RenderSettings(patterns=["#{2}"], lines=400, size=16)
+        settings = RenderSettings(patterns=["#{50}"], lines=200, size=12)
         render_lines(settings, seed, tmp_path / name, cores)
         return {file.name: file.read_bytes() for file in (tmp_path / name).iterdir()}
 
