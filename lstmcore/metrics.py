@@ -1,14 +1,15 @@
 """Error rates: true edit distances, and the bag counts that Tesseract's trainer prints."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from lstmcore.text.normalise import clean
+
+Item = TypeVar("Item", int, str)
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,16 @@ def count_errors(truth: str, text: str) -> ErrorCounts:
 def bag_character_error(truth_codes: ArrayLike, codes: ArrayLike) -> float:
     """Return one line's BCER as a fraction, from codes without blanks. Order is ignored."""
     truth, found = np.asarray(truth_codes).tolist(), np.asarray(codes).tolist()
-    shared = len(truth) - _missing(truth, found)
-    errors = len(truth) + len(found) - 2 * shared
+    errors = len(truth) + len(found) - 2 * _shared(truth, found)
     return min(1.0, errors / max(len(truth), 1))
 
 
 def bag_word_error(truth: str, text: str) -> float:
     """Return one line's BWER as a fraction: the truth's words that `text` lacks."""
     words = [word for word in truth.split(" ") if word]
-    return _missing(words, text.split(" ")) / max(len(words), 1)
+    return (len(words) - _shared(words, text.split(" "))) / max(len(words), 1)
 
 
-def _missing(wanted: Iterable[Hashable], found: Iterable[Hashable]) -> int:
-    return (Counter(wanted) - Counter(found)).total()
+def _shared(one: list[Item], other: list[Item]) -> int:
+    """Count what two bags have in common, which is the longest subsequence once both are sorted."""
+    return LCSseq.similarity(sorted(one), sorted(other))

@@ -75,7 +75,6 @@ def empty_heads(lengths: int, with_lexicon: bool) -> np.ndarray:
 
 
 def new_beams(heads: np.ndarray, lengths: int) -> Beams:
-    """Allocate the beams for one line."""
     return Beams(heads.copy(), np.empty((len(heads), max(_WIDTHS) + 1), NODE), lengths)
 
 

@@ -60,7 +60,7 @@ class Rules(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """The memory for one line."""
+    """The memory for one line at a time."""
 
     lattice: np.ndarray  # the root nodes, room for every frame's beams, and one spare node
     roots: int

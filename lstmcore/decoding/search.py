@@ -1,12 +1,13 @@
 """The decoder that the trainer and recognition call."""
 
 import copy
+import threading
 from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
 
-from lstmcore.decoding.beams import NO_SOURCE, NODE, UNKNOWN_WORD, empty_heads, new_beams
+from lstmcore.decoding.beams import NO_SOURCE, NODE, UNKNOWN_WORD, Beams, empty_heads, new_beams
 from lstmcore.decoding.codes import NO_CHARACTER, build_branches
 from lstmcore.decoding.lexicon import POSITION, build_lexicon
 from lstmcore.decoding.paths import Rules, Scratch, best_path
@@ -73,6 +74,7 @@ class Decoder:
         self._heads = empty_heads(self._lengths, self._lexicon is not None)
         self._nodes_per_frame = int(self._heads["width"].sum())
         self._roots = self._root_nodes()
+        self._threads = threading.local()
 
     def weighted(self, dict_ratio: float, certainty_offset: float) -> "Decoder":
         """Return a decoder with another ratio and offset, which shares this one's tables."""
@@ -96,19 +98,26 @@ class Decoder:
 
     def _search(self, probabilities: np.ndarray, room: int) -> np.ndarray | None:
         """Return the best path, or None if `room` lexicon positions were too few."""
-        frames, roots = len(probabilities), len(self._roots)
-        lattice = np.empty(roots + frames * self._nodes_per_frame + 1, NODE)
-        lattice[:roots] = self._roots
         positions = None
         if self._lexicon is not None:
             starts = self._lexicon.starts
             positions = Positions(np.empty(room, POSITION), np.array([len(starts)]))
             positions.pool[: len(starts)] = starts
-        beams, path = new_beams(self._heads, self._lengths), np.empty(frames, NODE)
-        certainties = np.empty((self._rules.classes, 2), np.float32)
-        scratch = Scratch(lattice, roots, certainties, np.zeros(6, np.int64))
+        beams, scratch = self._memory(len(probabilities))
+        path = np.empty(len(probabilities), NODE)
         best_path(probabilities, self._rules, self._lexicon, positions, beams, scratch, path)
         return None if positions and positions.used[0] > room else path
+
+    def _memory(self, frames: int) -> tuple[Beams, Scratch]:
+        """Return this thread's memory, with room for so many frames. A search leaves it clean."""
+        own, roots = self._threads, len(self._roots)
+        if getattr(own, "frames", -1) < frames:
+            lattice = np.empty(roots + frames * self._nodes_per_frame + 1, NODE)
+            lattice[:roots] = self._roots
+            certainties = np.empty((self._rules.classes, 2), np.float32)
+            scratch = Scratch(lattice, roots, certainties, np.zeros(6, np.int64))
+            own.frames, own.memory = frames, (new_beams(self._heads, self._lengths), scratch)
+        return own.memory
 
     def _root_nodes(self) -> np.ndarray:
         """A line starts outside the lexicon and, if there is one, inside it."""

@@ -15,6 +15,7 @@ from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.engine.noise import Noise, padded
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
+from lstmcore.network.weights import rounded
 from lstmcore.plan.commands import MIN_UNITS, Plan
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.request import Request
@@ -88,11 +89,12 @@ class Run:
         labels = [np.ascontiguousarray(sample.labels, np.int32) for sample in samples]
         scratch = 0 if gradient is None else scratch_bytes(units, max(map(len, labels)))
         self._arena = executor.memory(size + scratch)
-        base = self._arena.ctypes.data
+        base = self._base = self._arena.ctypes.data
+        first_state = states.ctypes.data
         lines = [
             Line(
                 width=image.shape[1],
-                noise=states[index:].ctypes.data,
+                noise=first_state + index * states.itemsize,
                 minstd=sample.noise.generator == "minstd",
                 seed=sample.seed & 0xFFFFFFFF,
                 labels=labels[index].ctypes.data,
@@ -111,10 +113,12 @@ class Run:
             target[:, : image.shape[1], index] = image
             target[:, image.shape[1] :, index] = 0
         self.advance(range(accept, self._handover))
+        results = plan.commands[self._handover].views
+        self._results = [self._array(self._handover, number) for number in range(len(results))]
 
     def result(self, number: int, line: int) -> np.ndarray:
         """View a line's probabilities (0), scores (1) or errors (2), without its padding."""
-        return self._array(self._handover, number)[0, : self.frames[line], line]
+        return self._results[number][0, : self.frames[line], line]
 
     def backward(self) -> None:
         """Add the gradient of these lines to the slot given at the start."""
@@ -134,7 +138,7 @@ class Run:
             (view.planes, view.steps, view.lines, view.columns),
             np.float32,
             self._arena,
-            view.address - self._arena.ctypes.data,
+            view.address - self._base,
             (view.plane_stride, view.lines * view.stride, view.stride, 4),
         )
 
@@ -158,8 +162,7 @@ def _prepared(sample: Sample, state: np.ndarray, request: Request) -> np.ndarray
     """Bring a line to the network's fixed width, if it has one, and to 8 bits, if it wants them."""
     pixels = sample.pixels
     if request.int8:
-        scaled = pixels * np.float32(128)
-        pixels = np.clip(np.trunc(scaled + np.copysign(np.float32(0.5), scaled)), -127, 127)
+        pixels = np.clip(rounded(pixels * np.float32(128)), -127, 127)
     width = request.network.input.width
     return padded(pixels, width, sample.noise, state, request.int8) if width else pixels
 

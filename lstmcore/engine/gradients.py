@@ -125,7 +125,7 @@ class Gradients:
         samples = {}
         for index, example in examples.items():
             frames = self.network.frames(example.pixels.shape[1], len(example.pixels))
-            if frames >= max(self.network.frames_needed(example.labels), 1):
+            if self.network.can_fit(example.labels, frames):
                 samples[index] = Sample(
                     example.pixels, Noise(example.seed), example.labels, example.seed
                 )

@@ -3,8 +3,9 @@
 What changes a line's width is drawn once per minibatch, so that its lines stay equally wide.
 """
 
+import hashlib
 import math
-import random
+import struct
 
 import numpy as np
 
@@ -39,8 +40,7 @@ def augment(
     min_width: int,
 ) -> np.ndarray:
     """Reframe, distort and scale a uint8 line. It never becomes narrower than `min_width`."""
-    shared, own = random.Random(int(minibatch_seed)), random.Random(int(line_seed))
-    framing = shared.random()
+    framing, looseness, stretching, *_ = _chances(minibatch_seed)
     if framing < UNTOUCHED or not strength:
         return scale_line(image, input_shape)
     height = scaled_size(image.shape[1], len(image), input_shape)[1]
@@ -50,9 +50,9 @@ def augment(
     if framing < UNTOUCHED + TIGHT:
         left, top, wide, high = map(float, _tight_frame(image, paper))
     elif framing < UNTOUCHED + TIGHT + LOOSE:
-        margin = shared.random() * LOOSE_MARGIN * min(strength, 1) * high
+        margin = looseness * LOOSE_MARGIN * min(strength, 1) * high
         left, top, wide, high = -margin, -margin, wide + 2 * margin, high + 2 * margin
-    stretch = math.exp(shared.uniform(-STRETCH, STRETCH) * strength)
+    stretch = math.exp((2 * stretching - 1) * STRETCH * strength)
     width = max(round(wide * height / high * stretch), min_width, 1)
 
     factor = scale_factor(round(high), input_shape)
@@ -61,15 +61,12 @@ def augment(
         shrink, image = len(smaller) / len(image), smaller
         left, top, wide, high = (shrink * length for length in (left, top, wide, high))
 
-    def change(largest: float) -> float:
-        return own.uniform(-largest, largest) * strength
+    pace, phase, *others = _chances(line_seed)
 
-    wave = (
-        high * change(WAVE),
-        high * change(WAVE),
-        wide / high * own.uniform(1, 4),
-        own.uniform(0, 7),
-    )
+    def change(largest: float) -> float:
+        return (2 * others.pop() - 1) * largest * strength
+
+    wave = high * change(WAVE), high * change(WAVE), wide / high * (1 + 3 * pace), 7 * phase
     middle = left + wide / 2, top + high * (0.5 + change(SHIFT))
     axes = wide, high * change(TILT), high * change(SHEAR), high * math.exp(change(SQUEEZE))
     columns, levels = np.empty((2, width), np.int64), np.empty(256, np.uint8)
@@ -79,6 +76,12 @@ def augment(
     for plane, target in zip(planes, result, strict=True):
         _warp(read_only(plane), columns, axes[2:], paper, levels, target)
     return sharpen_after_scaling(result[0] if image.ndim == 2 else np.dstack(list(result)), factor)
+
+
+def _chances(seed: int) -> list[float]:
+    """Turn a seed into 9 even draws from [0, 1). Seeding a generator takes far longer."""
+    digest = hashlib.blake2s(b"%d" % seed, digest_size=18).digest()
+    return [number / _ONE for number in struct.unpack("<9H", digest)]
 
 
 def _tight_frame(image: np.ndarray, paper: int) -> tuple[int, int, int, int]:

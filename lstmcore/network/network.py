@@ -146,7 +146,7 @@ class Network:
     def classes(self) -> int:
         return self.matrices[-1].outputs
 
-    @property
+    @cached_property
     def loss(self) -> Loss:
         return self.head.loss if isinstance(self.head, Output) else "ctc"
 
@@ -188,6 +188,10 @@ class Network:
         """Count the frames that the codes need: CTC puts a blank between equal neighbours."""
         repeats = np.count_nonzero(labels[1:] == labels[:-1]) if self.loss == "ctc" else 0
         return len(labels) + int(repeats)
+
+    def can_fit(self, labels: np.ndarray, frames: int) -> bool:
+        """Tell whether a line of so many frames can be read as these codes."""
+        return frames > 2 * len(labels) or frames >= max(self.frames_needed(labels), 1)
 
     def __str__(self) -> str:
         return f"[{' '.join(map(str, (self.input, *self.layers)))}]"

@@ -46,6 +46,11 @@ def _initialise(matrix: Matrix, values: np.ndarray, gain: float, rng: np.random.
         values[:fresh] /= -2
 
 
+def rounded(values: np.ndarray) -> np.ndarray:
+    """Round as Tesseract does: half away from zero."""
+    return np.trunc(values + np.copysign(0.5, values))
+
+
 def quantise(network: Network, weights: np.ndarray) -> Quantised:
     """Round to 8 bits as Tesseract does: each output's largest weight, bias included, is 127."""
     values = np.empty(network.size, np.int8)
@@ -53,8 +58,7 @@ def quantise(network: Network, weights: np.ndarray) -> Quantised:
     for matrix in network.matrices:
         real = matrix.of(weights).astype(np.float64)
         scale = scales[matrix.columns] = np.abs(real).max(axis=0) / 127
-        steps = real / np.where(scale == 0, 1, scale)
-        matrix.of(values)[:] = np.trunc(steps + np.copysign(0.5, steps))
+        matrix.of(values)[:] = rounded(real / np.where(scale == 0, 1, scale))
     return Quantised(values, scales)
 
 
