@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,6 +43,11 @@ def callback(function: Callable[..., None], signature: Any) -> Any:
     """Compile now and cache a function that kernels call through its `address`."""
     with _cache_for(function):
         return numba.cfunc(signature, cache=True, **_OPTIONS)(function)
+
+
+def prepare_compiler() -> None:
+    """Fill Numba's tables now, which it otherwise does before it loads the first kernel."""
+    cpu_target.target_context.refresh()
 
 
 @contextmanager

@@ -28,8 +28,10 @@ from lstmcore.workflow.jobs import (
 )
 from lstmcore.workflow.notice import announce
 from lstmcore.workflow.preparing import Preparation, earlier_plan
+from lstmcore.workflow.server import start_server
 
 FULL_LOG = "all.log"
+DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
 
 
 class Jobs:
@@ -97,6 +99,8 @@ class Jobs:
             words += [f"--{name}", value]
         if job.side_by_side > 1:
             words += ["--label", job.label]
+        if self._runs_jobs_here():
+            words = [*start_server(), *words]
         return f"exec {shlex.join(words)} --parent $PPID"
 
     def threads(self, wildcards: Any) -> int:
@@ -114,6 +118,12 @@ class Jobs:
     def minutes(self, wildcards: Any, threads: int) -> int:
         return resources.minutes(self._plan, self._job(wildcards), threads)
 
+    def _runs_jobs_here(self) -> bool:
+        workflow = self._workflow
+        if workflow.executor_plugin is None or workflow.dryrun or workflow.touch:
+            return False
+        return workflow.is_main_process and workflow.local_exec
+
     def _job(self, wildcards: Any) -> Job:
         if wildcards.key not in self._plan.jobs:
             sys.exit(
@@ -123,6 +133,8 @@ class Jobs:
 
     @cached_property
     def _plan(self) -> Plan:
+        if self._runs_jobs_here():
+            _lift_default_rate_limit(self._workflow.scheduling_settings)
         with _plain_errors():
             if self._settings is None or not self._workflow.is_main_process:
                 return read_plan(Path(self.file(CURRENT_PLAN)))
@@ -139,6 +151,13 @@ class Jobs:
             if not plan.pending():
                 print_result(plan)
             return plan
+
+
+def _lift_default_rate_limit(scheduling: Any) -> None:
+    """It protects a cluster's scheduler, and its timer delays Snakemake's exit by a second."""
+    limit = scheduling.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
+        scheduling.max_jobs_per_timespan = None
 
 
 @contextmanager

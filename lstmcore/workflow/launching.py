@@ -15,6 +15,7 @@ from lstmcore.steps.identity import PACKAGE
 from lstmcore.workflow.closing import print_result
 from lstmcore.workflow.jobs import Plan, planned_config
 from lstmcore.workflow.preparing import Preparation
+from lstmcore.workflow.server import start_server
 
 SNAKEMAKE_LOG = "snakemake.log"
 OWN_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
@@ -33,6 +34,8 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
     With `extra` arguments for Snakemake its messages are shown, and otherwise they go to a log.
     """
     arguments = _arguments(cores, extra)
+    if not extra:
+        start_server()  # It loads while the plan is made and Snakemake starts.
     preparation = Preparation(settings)
     with preparation.lock():
         plan = preparation.freeze()
