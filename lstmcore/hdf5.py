@@ -37,6 +37,8 @@ def open_file(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
             yield file
     except FileNotFoundError as error:
         raise LstmcoreError(f"{path}: there is no such file. Check the path.") from error
+    except IsADirectoryError as error:
+        raise LstmcoreError(f"{path}: this is a folder. Name the file in it.") from error
     except PermissionError as error:
         raise LstmcoreError(f"{path}: cannot be read. Check its permissions.") from error
     except (OSError, KeyError, RuntimeError) as error:

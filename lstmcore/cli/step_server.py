@@ -1,7 +1,7 @@
 """A process that imports all steps once, and forks a copy of itself for each local job.
 
-It runs no step itself, so no job sees anything of another. It lives until its stdin closes, which
-the kernel does when the workflow's process ends, however it ends.
+It runs no step itself, so no job sees anything of another. It ends, with its jobs, when its
+stdin gets a byte or closes. The kernel closes it when the workflow's process ends in any way.
 """
 
 import gc
@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import wait
@@ -20,6 +21,7 @@ from pathlib import Path
 
 from lstmcore.cli.main import main
 from lstmcore.cli.steps import STEPS
+from lstmcore.steps.identity import modules_of
 
 # A job that got the same signal as its client has this long to clean up by itself.
 GRACE_SECONDS = 0.5
@@ -30,11 +32,14 @@ IMPORTED_LATE = ("lstmcore.config.loading", "PIL.PngImagePlugin", "PIL.JpegImage
 def preload() -> None:
     """Do what every job would do before its own work."""
     from lstmcore.evaluation.provenance import versions
+    from lstmcore.evaluation.report import templates
     from lstmcore.jit import prepare_compiler
 
-    for module in (*IMPORTED_LATE, *(f"lstmcore.steps.{step}" for step in STEPS)):
+    ours = sorted({f"lstmcore.{module}" for step in STEPS for module in modules_of(step)})
+    for module in (*ours, *IMPORTED_LATE):
         import_module(module)
     prepare_compiler()
+    templates()
     versions()
 
 
@@ -44,19 +49,15 @@ def serve(listener: socket.socket) -> None:
     while True:
         ends = [job.sentinel for job in clients]
         ready = wait([sys.stdin.fileno(), listener, *ends, *clients.values()])
-        if sys.stdin.fileno() in ready:
+        if sys.stdin.fileno() in ready and listener not in ready:
             break
-        for job, client in list(clients.items()):
-            if job.sentinel in ready or client in ready:
-                _end(job, clients.pop(job))
+        over = [job for job, client in clients.items() if job.sentinel in ready or client in ready]
+        _end({job: clients.pop(job) for job in over})
         if listener in ready:
             client = listener.accept()[0]
             with suppress(EOFError, ConnectionError):
                 clients[_start(client, [listener, client, *clients.values()])] = client
-    for job in clients:
-        job.terminate()
-    for job, client in clients.items():
-        _end(job, client)
+    _end(clients)
 
 
 def _start(client: socket.socket, sockets: list[socket.socket]) -> BaseProcess:
@@ -67,12 +68,15 @@ def _start(client: socket.socket, sockets: list[socket.socket]) -> BaseProcess:
     return job
 
 
-def _end(job: BaseProcess, client: socket.socket) -> None:
-    job.join(GRACE_SECONDS)
-    job.terminate()
-    job.join()
-    with client, suppress(ConnectionError):
-        client.sendall(marshal.dumps(job.exitcode))
+def _end(clients: dict[BaseProcess, socket.socket]) -> None:
+    deadline = time.monotonic() + GRACE_SECONDS
+    for job in clients:
+        job.join(max(deadline - time.monotonic(), 0))
+        job.terminate()
+    for job, client in clients.items():
+        job.join()
+        with client, suppress(ConnectionError):
+            client.sendall(marshal.dumps(job.exitcode))
 
 
 def _run(

@@ -1,7 +1,6 @@
 """`lstmcore steps NAME`: one step of the workflow. Its options are the arguments of its `run`."""
 
 import inspect
-import logging
 import typing
 from importlib import import_module
 from pathlib import Path
@@ -10,9 +9,9 @@ from typing import Any
 import click
 
 from lstmcore.cli.options import config_option, cores_option, set_option
-from lstmcore.errors import LstmcoreError
+from lstmcore.evaluation.documents import read_document
 from lstmcore.files import available_cores
-from lstmcore.steps.running import end_with, key_by_hand, start_logs
+from lstmcore.steps.running import LoggedFailure, end_with, key_by_hand, start_logs
 
 STEPS = (
     *("render", "load", "initialise", "merge", "train", "train_worker", "merge_round"),
@@ -41,6 +40,7 @@ def _command(name: str) -> click.Command:
     @config_option
     @set_option
     @cores_option
+    @click.option("--frozen", type=Path, help="Take the settings from this JSON file of a run.")
     @click.option("--key", help="The id of the result.  [default: from settings, code and inputs]")
     @click.option("--log", "logs", type=Path, multiple=True, help="Append messages to this file.")
     @click.option("--label", help="Start each message with this, and draw no progress bar.")
@@ -49,6 +49,7 @@ def _command(name: str) -> click.Command:
         config_files: tuple[Path, ...],
         overrides: dict[str, str],
         cores: int | None,
+        frozen: Path | None,
         key: str | None,
         logs: tuple[Path, ...],
         label: str | None,
@@ -59,20 +60,17 @@ def _command(name: str) -> click.Command:
         if parent:
             end_with(parent)
         arguments = {role: _plain(value) for role, value in given.items()}
-        if "settings" in wanted:
-            from lstmcore.config.loading import load_settings
+        with LoggedFailure(files):
+            if "settings" in wanted:
+                from lstmcore.config.loading import load_settings
 
-            arguments["settings"] = load_settings(config_files, overrides)
-        if "cores" in wanted:
-            arguments["cores"] = min(cores or available_cores(), available_cores())
-        if "key" in wanted:
-            arguments["key"] = key or key_by_hand(name, arguments)
-        try:
+                planned = read_document(frozen) if frozen else {}
+                arguments["settings"] = load_settings(config_files, planned | overrides)
+            if "cores" in wanted:
+                arguments["cores"] = min(cores or available_cores(), available_cores())
+            if "key" in wanted:
+                arguments["key"] = key or key_by_hand(name, arguments)
             module.run(**arguments)
-        except OSError as error:
-            raise _logged(_from_system(error), files) from error
-        except LstmcoreError as error:
-            raise _logged(error, files) from error
 
     common = ("settings", "cores", "key")
     step.params[:0] = [_option(wanted[role]) for role in wanted if role not in common]
@@ -91,17 +89,3 @@ def _option(parameter: inspect.Parameter) -> click.Option:
 
 def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
-
-
-def _from_system(error: OSError) -> LstmcoreError:
-    place = f"{error.filename}: " if error.filename else ""
-    return LstmcoreError(
-        f"{place}{error.strerror or error}. "
-        "Check free space and permissions, then run the same command again."
-    )
-
-
-def _logged(error: LstmcoreError, files: list[logging.Handler]) -> click.ClickException:
-    for file in files:
-        file.handle(logging.makeLogRecord({"msg": f"Error: {error}"}))
-    return click.ClickException(str(error))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,10 @@ def write_report(evaluation: Path, output: Path, suspects_output: Path | None = 
     """Write the report of a run, and its probably wrong transcriptions as a table."""
     metrics, findings = read_evaluation(evaluation)
     parts = {f"{part} lines": metrics[part] for part in HELD_OUT if part in metrics}
-    write_page(output, metrics, parts, findings)
     if suspects_output:
         rows = ([line[key] for key in SUSPECT_COLUMNS] for line in findings["suspects"])
         write_table(suspects_output, list(SUSPECT_COLUMNS.values()), rows)
+    write_page(output, metrics, parts, findings)  # Last: to the workflow, it means both are there.
 
 
 def write_page(
@@ -40,20 +41,25 @@ def write_page(
 ) -> None:
     """Fill the template. `parts` has the scores of each set of lines, the most telling first."""
     history = metrics.get("training")
-    page = _environment().get_template("report.html")
-    html = page.render(
-        metrics=metrics,
-        parts=parts,
-        findings=findings,
-        history=history,
-        charts=learning_charts(history) if history else [],
-        labels=MODEL_LABELS,
+    html = (
+        templates()
+        .get_template("report.html")
+        .render(
+            metrics=metrics,
+            parts=parts,
+            findings=findings,
+            history=history,
+            charts=learning_charts(history) if history else [],
+            labels=MODEL_LABELS,
+        )
     )
     # A file name that is not UTF-8 holds surrogates.
     write_atomically(output, html.encode(errors="backslashreplace"))
 
 
-def _environment() -> jinja2.Environment:
+@cache
+def templates() -> jinja2.Environment:
+    """Compile the templates, once."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lstmcore.evaluation"),
         autoescape=True,
@@ -70,6 +76,8 @@ def _environment() -> jinja2.Environment:
         number=_number,
         percent=lambda value: f"{value:.2f}%",
     )
+    for name in environment.list_templates():
+        environment.get_template(name)
     return environment
 
 

@@ -51,8 +51,13 @@ def evaluate_run(
     key: str,
     cores: int | None = None,
     published: Path | None = None,
+    tesseract: str | None = None,
 ) -> None:
-    """Write evaluation.h5 and metrics.json. `published` is where users find the float file."""
+    """Write evaluation.h5 and metrics.json.
+
+    `published` is where users find the float file, and `tesseract` the version that they have.
+    """
+    version = followed_version(tesseract)
     delivery = read_document(decisions)
     models = _models(start, float_model, int8_model if delivery["int8"] else None)
     parts = {part: Lines.of(corpus, getattr(corpus, part)) for part in HELD_OUT}
@@ -62,7 +67,7 @@ def evaluate_run(
     total = len(models) * sum(map(len, parts.values())) + len(hardest)
     with Workers(cores) as workers, Progress("Evaluating", total) as progress:
         readers = {
-            kind: Recognizer(model, workers, followed_version(), options=settings.optimization)
+            kind: Recognizer(model, workers, version, options=settings.optimization)
             for kind, model in models.items()
         }
         readings = {
@@ -81,7 +86,7 @@ def evaluate_run(
         "network": str(models["float"].network),
         "lines": _line_counts(corpus, unfit),
         "data_hash": corpus.content_id,
-        "noise_generator": noise_generator(),
+        "noise_generator": noise_generator(version),
         "settings": settings.model_dump(mode="json"),
         "versions": versions(),
         "id": key,

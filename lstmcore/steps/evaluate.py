@@ -21,6 +21,7 @@ def run(
     output: Path,
     metrics: Path,
     published: Path | None = None,
+    tesseract: str | None = None,
     fold: int | None = None,
 ) -> None:
     with open_corpus(corpus, settings, fold) as lines:
@@ -37,4 +38,5 @@ def run(
             key,
             cores,
             published or model,
+            tesseract,
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,8 @@ DIGEST_LENGTH = 16
 
 # These cannot change a result. Settings count by their values, and only where a step reads them.
 _NEUTRAL_MODULES = ("errors", "progress", "config.settings")
+_BLOCK_BYTES = 1 << 16
+_IMPORT_OF_A_SIBLING = re.compile(r'import_module\(f"\{__package__\}')
 _COMMENT_OR_BLANK_LINE = re.compile(r"^[ \t]*(#.*)?\n", re.MULTILINE)
 _IMPORT = re.compile(
     r"^[ \t]*(?:from|import) lstmcore\.?([\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
@@ -24,13 +27,16 @@ def digest(value: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
 
 
-def file_digest(path: Path) -> str:
+def file_digest(path: Path | str) -> str:
     """Identify the content of a file. The step that reads it reports a fault in its own words."""
     try:
-        if not path.is_file():
+        if not os.path.isfile(path):  # noqa: PTH113 (a Path for each line costs more than its hash)
             return "missing"
-        with path.open("rb", buffering=0) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
+        content = hashlib.sha256()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            while block := file.read(_BLOCK_BYTES):
+                content.update(block)
+        return content.hexdigest()[:DIGEST_LENGTH]
     except OSError:
         return "unreadable"
 
@@ -52,7 +58,15 @@ def modules_of(step: str) -> set[str]:
         for origin, names in _IMPORT.findall(_source(module)):
             pending.append(origin)
             pending += [f"{origin}.{name}".lstrip(".") for name in re.findall(r"\w+", names)]
+        if _IMPORT_OF_A_SIBLING.search(_source(module)):
+            pending += _siblings(module)
     return found
+
+
+def _siblings(module: str) -> list[str]:
+    package = module.rpartition(".")[0]
+    files = PACKAGE.joinpath(*package.split(".")).glob("[!_]*.py")
+    return [f"{package}.{file.stem}" for file in files]
 
 
 @cache

@@ -11,6 +11,7 @@ def open_corpus(path: Path, settings: Settings, fold: int | None) -> Corpus:
     """Open the corpus, with fold number `fold` (from 0) as its validation lines if one is given."""
     if fold is None:
         return Corpus(path, None, settings.data.cache_mb)
-    if settings.folds is None or fold >= settings.folds:
-        raise LstmcoreError(f"There is no fold {fold}. Set `folds` to a larger number.")
-    return Corpus(path, (fold, settings.folds), settings.data.cache_mb)
+    folds = settings.folds or 0
+    if fold not in range(folds):
+        raise LstmcoreError(f"There is no fold {fold}. Folds count from 0 and stay below `folds`.")
+    return Corpus(path, (fold, folds), settings.data.cache_mb)

@@ -7,10 +7,11 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
+from lstmcore.errors import LstmcoreError
 from lstmcore.progress import Console, log_to
 from lstmcore.steps.identity import code_digest, digest, file_digest
 
@@ -38,8 +39,36 @@ def start_logs(step: str, files: Sequence[Path], label: str | None) -> list[logg
             handlers.append(logging.FileHandler(file, encoding="utf-8", errors="replace"))
             handlers[-1].setFormatter(layout)
     log_to(Console(prefix, status_line=not label), *handlers)
-    sys.excepthook = lambda *fault: log.error("This is a fault in lstmcore.", exc_info=fault)
     return handlers
+
+
+class LoggedFailure(AbstractContextManager[None]):
+    """Puts the reason why a step failed in its log files, and in plain words where it can."""
+
+    def __init__(self, files: list[logging.Handler]) -> None:
+        self._files = files
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, LstmcoreError | OSError | MemoryError):
+            message = _in_plain_words(error)
+            for file in self._files:
+                file.handle(logging.makeLogRecord({"msg": f"Error: {message}"}))
+            raise LstmcoreError(message) from error
+        if isinstance(error, Exception):
+            log.error("This is a fault in lstmcore.", exc_info=error)
+            sys.exit(1)
+
+
+def _in_plain_words(error: LstmcoreError | OSError | MemoryError) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Free some, or lower data.cache_mb or --cores."
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return (
+            f"{place}{error.strerror or error}. "
+            "Check free space and permissions, then run the same command again."
+        )
+    return str(error)
 
 
 def end_with(parent: int) -> None:

@@ -28,7 +28,7 @@ from lstmcore.workflow.jobs import (
 )
 from lstmcore.workflow.notice import announce
 from lstmcore.workflow.preparing import Preparation, earlier_plan
-from lstmcore.workflow.server import start_server
+from lstmcore.workflow.server import shared_server
 
 FULL_LOG = "all.log"
 DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
@@ -93,21 +93,21 @@ class Jobs:
         """
         job, plan = self._job(wildcards), self._plan
         words = [sys.executable, "-m", "lstmcore", "steps", job.step, "--key", job.key]
-        words += ["--config", str(plan.settings_file(job.run))]
+        words += ["--frozen", str(plan.settings_file(job.run))]
         words += ["--log", str(plan.folder / layout.LOGS / FULL_LOG)]
         for name, value in job.options.items():
             words += [f"--{name}", value]
         if job.side_by_side > 1:
             words += ["--label", job.label]
-        if self._runs_jobs_here():
-            words = [*start_server(), *words]
+        if self._runs_jobs_here() and (server := shared_server()):
+            words = server.command(words)
         return f"exec {shlex.join(words)} --parent $PPID"
 
     def threads(self, wildcards: Any) -> int:
         job = self._job(wildcards)
         settings = self._plan.settings_of(job.run)
         if self._workflow.is_main_process and self._workflow.local_exec:
-            return resources.local_threads(job, settings, self._workflow.cores)
+            return resources.local_threads(job, settings, self._workflow.cores, self._open_share)
         return resources.cluster_threads(job, settings)
 
     def memory(self, wildcards: Any, threads: int, attempt: int) -> int:
@@ -130,6 +130,10 @@ class Jobs:
                 f"Error: the job {wildcards.key} belongs to other settings. Start the run again."
             )
         return self._plan.jobs[wildcards.key]
+
+    @cached_property
+    def _open_share(self) -> float:
+        return resources.open_share(self._plan)
 
     @cached_property
     def _plan(self) -> Plan:

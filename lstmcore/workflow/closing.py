@@ -37,7 +37,7 @@ def prune(plan: Plan) -> None:
     logs = sorted(plan.folder.glob(".snakemake/log/*"))
     old = [
         *(path for path in plan.work.glob(f"*-{KEY}") if path.name not in needed),
-        *(path for path in plan.work.glob(f"settings/{KEY}.yaml") if path not in settings),
+        *(path for path in plan.work.glob(f"settings/{KEY}.*") if path not in settings),
         *(path for path in plan.work.glob(f"{layout.KEPT}/{KEY}") if path not in kept),
         *(
             path

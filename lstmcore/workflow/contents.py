@@ -70,7 +70,7 @@ class Contents:
 
     def _of_path(self, path: str, is_source: bool) -> str:
         if (is_source, path) not in self._known:
-            found = self._of_source(Path(path)) if is_source else file_digest(Path(path))
+            found = self._of_source(Path(path)) if is_source else file_digest(path)
             self._known[is_source, path] = found
         return self._known[is_source, path]
 
@@ -82,7 +82,7 @@ class Contents:
         listing = digest([files, statuses])
         root = f"{source if source.is_dir() else source.parent}/"
         self._used[listing] = self._stored.get(listing) or digest(
-            [(file.removeprefix(root), file_digest(Path(file))) for file in files]
+            [(file.removeprefix(root), file_digest(file)) for file in files]
         )
         return self._used[listing]
 

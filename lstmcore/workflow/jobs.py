@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.documents import read_document, write_document
 from lstmcore.steps import layout
 from lstmcore.steps.identity import digest
@@ -101,7 +102,7 @@ class Plan:
         return self.runs[run].settings if run in self.runs else self.settings
 
     def settings_file(self, run: str) -> Path:
-        return self.work / "settings" / f"{digest(self.settings_of(run))}.yaml"
+        return self.work / "settings" / f"{digest(self.settings_of(run))}.json"
 
     def is_done(self, job: Job) -> bool:
         return all((self.work / name).exists() for name in job.outputs.values())
@@ -124,14 +125,17 @@ class Plan:
 def read_plan(path: Path) -> Plan:
     """Read what `Plan.write` wrote."""
     stored = read_document(path)
-    return Plan(
-        Path(stored["folder"]),
-        stored["settings"],
-        {name: RunEntry(**run) for name, run in stored["runs"].items()},
-        {key: Job(**job) for key, job in stored["jobs"].items()},
-        DataSize(**stored["size"]),
-        stored["kept_files"],
-    )
+    try:
+        return Plan(
+            Path(stored["folder"]),
+            stored["settings"],
+            {name: RunEntry(**run) for name, run in stored["runs"].items()},
+            {key: Job(**job) for key, job in stored["jobs"].items()},
+            DataSize(**stored["size"]),
+            stored["kept_files"],
+        )
+    except (KeyError, TypeError) as error:
+        raise LstmcoreError(f"{path}: this is not a run's plan. Start the run again.") from error
 
 
 def planned_config(folder: Path) -> str:

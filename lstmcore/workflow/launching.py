@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager, redirect_stderr, suppress
+from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, suppress
 from pathlib import Path
 
 from lstmcore.config.settings import Settings
@@ -15,11 +15,16 @@ from lstmcore.steps.identity import PACKAGE
 from lstmcore.workflow.closing import print_result
 from lstmcore.workflow.jobs import Plan, planned_config
 from lstmcore.workflow.preparing import Preparation
-from lstmcore.workflow.server import start_server
+from lstmcore.workflow.server import shared_server
 
 SNAKEMAKE_LOG = "snakemake.log"
 OWN_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
-OPTIONS_WITH_A_PATH = ("--profile", "--workflow-profile", "--report", "--archive", "--jobscript")
+OPTIONS_WITH_A_PATH = (
+    *("--profile", "--workflow-profile", "--jobscript", "--archive"),
+    *("--report", "--report-stylesheet", "--report-metadata"),
+)
+# Snakemake's own default would replace the run's report.html.
+DEFAULT_REPORT = "snakemake-report.html"
 
 
 def workflow_folder() -> Path:
@@ -34,8 +39,8 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
     With `extra` arguments for Snakemake its messages are shown, and otherwise they go to a log.
     """
     arguments = _arguments(cores, extra)
-    if not extra:
-        start_server()  # It loads while the plan is made and Snakemake starts.
+    # It loads while the plan is made. Extra arguments may mean that no job runs here.
+    server = None if extra else shared_server()
     preparation = Preparation(settings)
     with preparation.lock():
         plan = preparation.freeze()
@@ -44,7 +49,10 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
         if not plan.pending():
             print_result(plan)
             return True
-        with _messages_to(plan.folder / layout.LOGS / SNAKEMAKE_LOG) as errors:
+        with (
+            _messages_to(plan.folder / layout.LOGS / SNAKEMAKE_LOG) as errors,
+            server.stopped_by_signals() if server else nullcontext(),
+        ):
             if _snakemake(plan, arguments):
                 return True
     _explain(errors, plan)
@@ -66,9 +74,11 @@ def _arguments(cores: int | None, extra: Sequence[str]) -> list[str]:
         word.partition("=")[0] for word in words
     ):
         arguments.append(f"--cores={cores or available_cores()}")
-    for option, word in zip(["", *words], words, strict=False):
-        is_path = option in OPTIONS_WITH_A_PATH and not word.startswith("-")
-        arguments.append(_locate(option, word) if is_path else word)
+    for before, word, after in zip(["", *words], words, [*words[1:], "-"], strict=False):
+        is_path = before in OPTIONS_WITH_A_PATH and not word.startswith("-")
+        arguments.append(_locate(before, word) if is_path else word)
+        if word == "--report" and after.startswith("-"):
+            arguments.append(_locate(word, DEFAULT_REPORT))
     return arguments
 
 

@@ -105,11 +105,13 @@ class _Planner:
             "export", given, {"model": "model.traineddata", "decisions": "decisions.json"}
         )
         published = str(layout.model_file(self.destination, self.plan.name))
+        # A cluster's nodes may have another Tesseract than this host, or none.
+        tesseract = ".".join(map(str, installed.followed_version()))
         scored = self._add_job(
             "evaluate",
             given | exported,
             {"evaluation": "evaluation.h5", "metrics": layout.METRICS},
-            {"published": published},
+            {"published": published, "tesseract": tesseract},
             facts={"the model's path": published, "Tesseract": digest(installed.version())},
         )
         report = self._add_job(

@@ -5,12 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import BinaryIO
 
-import yaml
-
 from lstmcore.config.loading import changed_settings
 from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
-from lstmcore.files import write_atomically
+from lstmcore.evaluation.documents import write_document
 from lstmcore.steps import layout
 from lstmcore.steps.locking import try_lock
 from lstmcore.steps.publishing import is_delivered
@@ -36,6 +34,7 @@ class Preparation:
             replace(run, settings=with_absolute_paths(run.settings))
             for run in expand_runs(self.settings)
         ]
+        _refuse_sources_among_results(self.settings)
         self.contents = Contents(self.settings.folder)
         for name in SOURCES:
             # Now, so that a mistyped path leaves no folder behind.
@@ -61,8 +60,7 @@ class Preparation:
         announce(plan, earlier_plan(plan))
         if plan.pending():
             for run in (ONLY_RUN, *plan.runs):
-                text = yaml.safe_dump(plan.settings_of(run), allow_unicode=True, sort_keys=False)
-                write_atomically(plan.settings_file(run), text)
+                write_document(plan.settings_file(run), plan.settings_of(run))
         plan.write(plan.work / CURRENT_PLAN)
         self.contents.save()
         return plan
@@ -71,9 +69,20 @@ class Preparation:
 def earlier_plan(plan: Plan) -> Plan | None:
     """Return the plan that last finished in this folder, or else the one that last started."""
     for name in (FINISHED_PLAN, CURRENT_PLAN):
-        with suppress(LstmcoreError, KeyError, TypeError):
+        with suppress(LstmcoreError):
             return read_plan(plan.work / name)
     return None
+
+
+def _refuse_sources_among_results(settings: Settings) -> None:
+    """The run would write among these lines, read its own results as lines, or prune them."""
+    folder = settings.folder.resolve()
+    for source in (source for name in SOURCES for source in getattr(settings, name)):
+        if source.resolve() == folder or source.resolve().is_relative_to(folder / layout.WORK):
+            raise LstmcoreError(
+                f"{source}: the run would write its own files among these lines. "
+                "Choose another name or output folder, or move the lines."
+            )
 
 
 def _withdraw_stale_receipts(plan: Plan) -> None:

@@ -7,16 +7,6 @@ from lstmcore.config.size_rules import parse_size_rules
 from lstmcore.evaluation.documents import read_document
 from lstmcore.workflow.jobs import TRAINING_STEPS, DataSize, Job, Plan
 
-THREADED_STEPS = (
-    *TRAINING_STEPS,
-    "render",
-    "load",
-    "merge_round",
-    "maintain",
-    "export",
-    "evaluate",
-)
-
 # All of these are cautious: a slow core, a large network, and kernels that must be compiled first.
 BASE_MB = 1000
 MB_PER_THREAD = 150
@@ -28,17 +18,19 @@ LINES_READ_PER_CORE_MINUTE = 1200
 LINES_PER_MB_OF_PAGES = 50
 
 
-def local_threads(job: Job, settings: dict[str, Any], cores: int) -> int:
+def open_share(plan: Plan) -> float:
+    """Return the share of a plan's runs that still have to be evaluated."""
+    return sum(job.step == "evaluate" for job in plan.pending()) / len(plan.runs)
+
+
+def local_threads(job: Job, settings: dict[str, Any], cores: int, open_share: float) -> int:
     """Share the cores of one machine among the jobs that can run side by side."""
-    if job.step not in THREADED_STEPS:
-        return 1
-    return settings["cluster"]["threads"] or max(cores // job.side_by_side, 1)
+    side_by_side = max(round(job.side_by_side * open_share), 1)
+    return settings["cluster"]["threads"] or max(cores // side_by_side, 1)
 
 
 def cluster_threads(job: Job, settings: dict[str, Any]) -> int:
     """Ask for as many cores as the largest minibatch keeps busy."""
-    if job.step not in THREADED_STEPS:
-        return 1
     merge = settings["merge"]
     largest = max(sizes.largest for _, sizes in parse_size_rules(merge["minibatch_size"]).rules)
     return settings["cluster"]["threads"] or math.ceil(largest / merge["lines_per_task"])

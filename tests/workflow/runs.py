@@ -38,6 +38,14 @@ class Project:
     def folder(self):
         return self.home / "results" / "tiny"
 
+    @property
+    def _output(self):
+        return self.home.parent / f"{self.home.name}.log"
+
+    def printed(self):
+        """What the runs of `started` have printed."""
+        return self._output.read_text("utf-8")
+
     def command(self, *arguments):
         train = [sys.executable, "-m", "lstmcore", "train", self.lines, "--config", self.config]
         return [*map(str, train), *map(str, arguments)]
@@ -48,7 +56,7 @@ class Project:
     @contextmanager
     def started(self, *arguments, command=None):
         """Yield a run in a process group of its own, and leave none of its processes behind."""
-        with (self.home.parent / f"{self.home.name}.log").open("a") as log:
+        with self._output.open("a") as log:
             process = subprocess.Popen(
                 command or self.command(*arguments),
                 cwd=self.home,

@@ -149,6 +149,7 @@ def edit_code(tmp_path, monkeypatch):
     [
         ("training/stage.py", "X = 1\n", "train"),
         ("training/stage.py", "\n# A comment.\n", None),
+        ("backends/cpu/recurrence.py", "X = 1\n", "initialise"),
         ("evaluation/charts.py", "X = 1\n", "report"),
         ("cli/train.py", "X = 1\n", None),
     ],
@@ -277,8 +278,23 @@ def test_resources_follow_the_data_and_the_cores(plan):
     assert minutes == [15, 105, 600]
     assert resources.cluster_threads(train, small.settings) == 8
 
-    swept = plan({"sweep": {"seed": [0, 1, 2]}})
-    threads = {
-        job.step: resources.local_threads(job, swept.settings, 12) for job in swept.jobs.values()
-    }
-    assert (threads["load"], threads["train"], threads["report"]) == (12, 4, 1)
+
+def test_only_the_unfinished_runs_of_a_sweep_share_the_cores(plan):
+    def threads(seeds):
+        swept = plan({"sweep": {"seed": seeds}})
+        share = resources.open_share(swept)
+        jobs = swept.pending()
+        return {job.step: resources.local_threads(job, swept.settings, 12, share) for job in jobs}
+
+    assert (threads([0, 1, 2])["load"], threads([0, 1, 2])["train"]) == (12, 4)
+    pretend_done(plan({"sweep": {"seed": [0, 1]}}))
+    assert threads([0, 1, 2])["train"] == 12
+
+
+def test_lines_among_the_runs_own_files_are_refused(plan, lines):
+    with pytest.raises(LstmcoreError, match="among these lines"):
+        plan({"output": lines.parent, "name": lines.name})
+    rendered = shutil.copytree(lines, plan().work / f"render-{'0' * 16}" / "lines")
+    with pytest.raises(LstmcoreError, match="among these lines"):
+        plan({"test_data": rendered})
+    assert plan({"output": lines}).jobs
