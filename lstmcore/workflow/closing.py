@@ -1,6 +1,8 @@
 """The end of a run: pruning, and the lines that give its result."""
 
 import shutil
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from lstmcore.evaluation.summary import closing_lines
@@ -19,7 +21,9 @@ def print_result(plan: Plan) -> None:
     lines += [f"Model: {plan.model}", f"Report: {plan.folder / layout.REPORT}"]
     if ONLY_RUN not in plan.runs:
         lines.append(f"Comparison: {plan.folder / layout.COMPARISON}")
-    print("\n".join(lines), flush=True)
+    # Neither a reader that has left, as `head` does, nor a path that is not UTF-8 may fail a run.
+    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        stdout.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
 
 
 def prune(plan: Plan) -> None:

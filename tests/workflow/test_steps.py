@@ -1,7 +1,9 @@
 """Steps as the rules call them, and what `lstmcore train` hands to Snakemake."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -34,6 +36,16 @@ def test_more_sources_than_fit_in_a_config_file(fresh):
     sources = sorted(deep.glob("*.gt.txt"))
     assert len("".join(map(str, sources))) > MAX_FILE_BYTES
     assert "Model: " in fresh.train(*sources, "--epochs", 1).stdout
+
+
+def test_a_run_succeeds_though_nobody_reads_its_result(finished):
+    shutil.rmtree(work_file(finished, "finish-*"))
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(finished.command(), cwd=finished.home, stdout=writer)
+    os.close(writer)
+    assert done.returncode == 0
+    assert work_file(finished, "finish-*/model.traineddata")
 
 
 def test_a_fault_of_ours_reaches_the_log_file(step, tmp_path, monkeypatch):
