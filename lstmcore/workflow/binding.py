@@ -28,8 +28,10 @@ from lstmcore.workflow.jobs import (
 )
 from lstmcore.workflow.notice import announce
 from lstmcore.workflow.preparing import Preparation, earlier_plan
+from lstmcore.workflow.server import shared_server
 
 FULL_LOG = "all.log"
+DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
 
 
 class Jobs:
@@ -91,19 +93,21 @@ class Jobs:
         """
         job, plan = self._job(wildcards), self._plan
         words = [sys.executable, "-m", "lstmcore", "steps", job.step, "--key", job.key]
-        words += ["--config", str(plan.settings_file(job.run))]
+        words += ["--frozen", str(plan.settings_file(job.run))]
         words += ["--log", str(plan.folder / layout.LOGS / FULL_LOG)]
         for name, value in job.options.items():
             words += [f"--{name}", value]
         if job.side_by_side > 1:
             words += ["--label", job.label]
+        if self._runs_jobs_here() and (server := shared_server()):
+            words = server.command(words)
         return f"exec {shlex.join(words)} --parent $PPID"
 
     def threads(self, wildcards: Any) -> int:
         job = self._job(wildcards)
         settings = self._plan.settings_of(job.run)
         if self._workflow.is_main_process and self._workflow.local_exec:
-            return resources.local_threads(job, settings, self._workflow.cores)
+            return resources.local_threads(job, settings, self._workflow.cores, self._open_share)
         return resources.cluster_threads(job, settings)
 
     def memory(self, wildcards: Any, threads: int, attempt: int) -> int:
@@ -114,6 +118,12 @@ class Jobs:
     def minutes(self, wildcards: Any, threads: int) -> int:
         return resources.minutes(self._plan, self._job(wildcards), threads)
 
+    def _runs_jobs_here(self) -> bool:
+        workflow = self._workflow
+        if workflow.executor_plugin is None or workflow.dryrun or workflow.touch:
+            return False
+        return workflow.is_main_process and workflow.local_exec
+
     def _job(self, wildcards: Any) -> Job:
         if wildcards.key not in self._plan.jobs:
             sys.exit(
@@ -122,7 +132,13 @@ class Jobs:
         return self._plan.jobs[wildcards.key]
 
     @cached_property
+    def _open_share(self) -> float:
+        return resources.open_share(self._plan)
+
+    @cached_property
     def _plan(self) -> Plan:
+        if self._runs_jobs_here():
+            _lift_default_rate_limit(self._workflow.scheduling_settings)
         with _plain_errors():
             if self._settings is None or not self._workflow.is_main_process:
                 return read_plan(Path(self.file(CURRENT_PLAN)))
@@ -139,6 +155,13 @@ class Jobs:
             if not plan.pending():
                 print_result(plan)
             return plan
+
+
+def _lift_default_rate_limit(scheduling: Any) -> None:
+    """It protects a cluster's scheduler, and its timer delays Snakemake's exit by a second."""
+    limit = scheduling.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
+        scheduling.max_jobs_per_timespan = None
 
 
 @contextmanager
