@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import accuracy, interfaces, layers, throughput
+from benchmarks import accuracy, interfaces, layers, scaling, throughput
 from benchmarks.common import SHARED
 
 BENCHMARKS = {
@@ -10,7 +10,7 @@ BENCHMARKS = {
     for function in (
         throughput.peers,
         layers.layers,
-        throughput.serial_share,
+        scaling.serial_share,
         throughput.options,
         accuracy.time_to_accuracy,
         accuracy.defaults,

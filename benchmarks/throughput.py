@@ -69,11 +69,20 @@ def trainer_for(workers: Workers, changes: dict[str, Any]) -> Iterator[Trainer]:
 
 
 def advance(trainer: Trainer, lines: int) -> float:
-    """Train on at least `lines` lines, and return the lines per second."""
-    first, began = trainer.lines_drawn, time.perf_counter()
-    while trainer.lines_drawn < first + lines:
+    """Train on about `lines` lines, and return the lines per second.
+
+    A minibatch holds lines of one width, so the first few would be no fair sample. These are
+    spread evenly over an epoch that is sorted by width.
+    """
+    plan, sizes = trainer.run.plan, trainer.run.corpus.sizes
+    epoch = [step for step in range(len(plan)) if plan.lines_before(step) < plan.lines_per_epoch]
+    epoch.sort(key=lambda step: (sizes[plan[step], 0] / sizes[plan[step], 1]).mean())
+    count = round(len(epoch) * min(lines / plan.lines_per_epoch, 1))
+    steps = sorted(epoch[(2 * index + 1) * len(epoch) // (2 * count)] for index in range(count))
+    began = time.perf_counter()
+    for trainer.state.step in steps:
         trainer.step()
-    return (trainer.lines_drawn - first) / (time.perf_counter() - began)
+    return sum(len(plan[step]) for step in steps) / (time.perf_counter() - began)
 
 
 def rate(cores: int, lines: int, changes: dict[str, Any]) -> float:
@@ -89,7 +98,7 @@ def peers() -> None:
         cases += [(name, spec, 1) for name, spec in (STOCK_SPECS | OTHER_SPECS).items()]
         for name, spec, cores in cases:
             usual = spec == DEFAULT_SPEC
-            ours = rate(cores, 1600 * cores if usual else 640, {"network.spec": spec})
+            ours = rate(cores, 2000 * cores if usual else 640, {"network.spec": spec})
             count = 300 if usual else 100
             lines = "--lines", count, "--iterations", count
             theirs = peer("lstmtraining", "--spec", spec, "--threads", cores, *lines)
@@ -128,33 +137,3 @@ def options() -> None:
     ]
     header = "Setting, Commands, Copied MB, Zeroed MB, Arena MB, Lines/s"
     table(header, (row(*case) for case in cases))
-
-
-class _TimedWorkers(Workers):
-    """One core that counts the time spent in maps of several items, which threads would share."""
-
-    shared = 0.0
-    _depth = 0
-
-    def map(self, function: Any, items: Any) -> list[Any]:
-        items, began = list(items), time.perf_counter()
-        self._depth += 1
-        results = super().map(function, items)
-        self._depth -= 1
-        if not self._depth and len(items) > 1:
-            self.shared += time.perf_counter() - began
-        return results
-
-
-def serial_share() -> None:
-    """The share of a step that only one core can work on (30 seconds)."""
-
-    def row(size: int) -> list[object]:
-        with _TimedWorkers(1) as workers:
-            with trainer_for(workers, {"merge.minibatch_size": f"1:{size}"}) as trainer:
-                workers.shared, began = 0.0, time.perf_counter()
-                advance(trainer, 640)
-                share = 1 - workers.shared / (time.perf_counter() - began)
-            return [size, f"{100 * share:.1f}%"]
-
-    table("Minibatch, Serial share of a step", map(row, (16, 32, 64)))

@@ -1,11 +1,15 @@
 """Networks, lines and comparisons that the tests of the engine and the plan share."""
 
+from unittest import mock
+
 import numpy as np
 
 from lstmcore.config.optimization import DEFAULT
+from lstmcore.engine.forward import Forward, Noise
 from lstmcore.engine.gradients import Example, Gradients
 from lstmcore.engine.workers import Workers
 from lstmcore.network.vgsl import parse_spec
+from lstmcore.network.weights import quantise
 from tests.reference import Reference
 
 CLASSES, BLANK = 7, 2
@@ -79,3 +83,14 @@ def assert_agree(network, found, wanted, tolerance=2e-4):
         np.testing.assert_allclose(
             matrix.of(found[1]), matrix.of(wanted[1]), 0, tolerance * scale, False, matrix.name
         )
+
+
+def assert_pairs_agree(network, weights, examples):
+    """Compare an 8-bit model's products in pairs of int16 with those in float32, bit for bit."""
+    lines, noises = [e.pixels for e in examples], [Noise(e.seed) for e in examples]
+    paired = Forward(network, weights, quantise(network, weights))
+    with mock.patch("lstmcore.backends.cpu.packing.pair_product", lambda: None):
+        plain = Forward(network, weights, quantise(network, weights))
+        wanted = plain.probabilities(lines, noises)
+    for found, expected in zip(paired.probabilities(lines, noises), wanted, strict=True):
+        np.testing.assert_array_equal(found, expected)

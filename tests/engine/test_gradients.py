@@ -10,7 +10,15 @@ from lstmcore.engine.execution import Sample, groups
 from lstmcore.engine.forward import Forward, Noise
 from lstmcore.engine.gradients import Gradients
 from lstmcore.engine.workers import Workers
-from tests.engine.cases import BLANK, SPECS, assert_agree, case, computed, expected
+from tests.engine.cases import (
+    BLANK,
+    SPECS,
+    assert_agree,
+    assert_pairs_agree,
+    case,
+    computed,
+    expected,
+)
 from tests.reference import Reference
 
 each_spec = pytest.mark.parametrize("spec", SPECS.values(), ids=SPECS)
@@ -60,6 +68,33 @@ def test_the_number_of_cores_changes_no_bit(name, widths):
     one, three = (computed(network, weights, examples, cores=n, dropout=0.2) for n in (1, 3))
     np.testing.assert_array_equal(one[0], three[0])
     np.testing.assert_array_equal(one[1], three[1])
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *(SPECS[name] for name in ("stock", "one unit", "parallel", "2-D", "softmax LSTM")),
+        "[1,1,0,3 Ct1,1,401 Ct1,1,4096 Ct1,1,5 O1c]",  # few rows fit the scratch memory at a time
+        "[1,1,0,3 Ct1,1,4097 O1c]",  # too deep for pairs
+    ],
+)
+def test_pairs_of_int16_change_no_bit_of_an_8_bit_model(spec):
+    assert_pairs_agree(*case(spec, (7, 60, 61)))
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "[1,7,0,3 Ct5,3,6 Mp3,2 Lfys4 O1c]",  # 45 inputs, and a row that no tile covers
+        "[1,4,0,1 Cr3,3,1100 Mp2,1 Lfys2 O1c]",  # more channels than the scratch memory holds
+        "[1,35,0,1 Ct3,5,3 Mp7,5 Lfys2 O1c]",
+        "[1,2,0,1 Ct5,5,3 Mp2,2 O1c]",  # a window that is taller than the image
+    ],
+)
+def test_a_pooled_first_layer_of_any_size_learns_from_its_winners(spec):
+    network, weights, examples = case(spec, (11, 47, 50))
+    found = computed(network, weights, examples)
+    assert_agree(network, found, expected(network, weights, examples))
 
 
 def test_a_long_line_with_a_wrong_text_keeps_a_finite_exact_loss():

@@ -13,10 +13,11 @@ import sys
 from lstmcore.backends.cpu import target
 if sys.argv[1] != "generic":
     target.LANES = int(sys.argv[1])
-from tests.engine.cases import assert_agree, case, computed, expected
+from tests.engine.cases import assert_agree, assert_pairs_agree, case, computed, expected
 spec = "[1,12,0,1 Ct3,3,18 Mp3,3 Lfys9 Lbx17 Lfx50 O1c]"
 network, weights, examples = case(spec, (3, 40, 41, 80, 110))
 assert_agree(network, computed(network, weights, examples), expected(network, weights, examples))
+assert_pairs_agree(network, weights, examples)
 print(target.LANES)
 """
 

@@ -17,10 +17,10 @@ def bar(height=80, width=600, margin=20):
 
 
 def test_the_same_seeds_give_the_same_image_and_strength_zero_changes_nothing():
-    first, again, other = (augment(bar(), SHAPE, 0, seed, 1.0, 1) for seed in (1, 1, 2))
+    first, again, other = (augment(bar(), SHAPE, 1, seed, 1.0, 1) for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
-    np.testing.assert_array_equal(augment(bar(), SHAPE, 0, 1, 0.0, 1), scale_line(bar(), SHAPE))
+    np.testing.assert_array_equal(augment(bar(), SHAPE, 1, 1, 0.0, 1), scale_line(bar(), SHAPE))
 
 
 def test_the_lines_of_a_minibatch_stay_equally_wide():
