@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import accuracy, interfaces, layers, scaling, throughput
+from benchmarks import accuracy, interfaces, layers, scaling, stock_models, throughput
 from benchmarks.common import SHARED
 
 BENCHMARKS = {
@@ -23,6 +23,7 @@ BENCHMARKS = {
         interfaces.recognition,
         interfaces.commands,
         interfaces.adapters,
+        stock_models.stock_models,
     )
 }
 

@@ -47,13 +47,14 @@ def time_to_accuracy() -> None:
 
 
 def minibatches() -> None:
-    """Minibatches for more cores, the largest with 1.3 times the lines (4 minutes)."""
+    """Other minibatches than the default, in a run of the default length (13 minutes)."""
 
-    def row(size: int, epochs: float) -> list[object]:
-        done = train(TRAIN, "--epochs", epochs, *sets(f"merge.minibatch_size=1:{size}"))
-        return [size, epochs, f"{score(done.model(), TEST):.3f}"]
+    def row(size: int) -> list[object]:
+        done = train(TRAIN, *sets(f"merge.minibatch_size=1:{size}"))
+        lines = done.metrics["lines_trained"]
+        return [size, lines, f"{score(done.model(), TEST):.3f}", f"{done.seconds:.0f}"]
 
-    table("Minibatch, Epochs, CER", (row(*case) for case in ((16, 3), (32, 3), (64, 3.9))))
+    table("Minibatch, Lines seen, CER, Seconds", map(row, (16, 64)))
 
 
 def workers() -> None:

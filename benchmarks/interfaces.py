@@ -71,6 +71,7 @@ def commands() -> None:
         "`evaluate`, 427 lines": ("evaluate", frk, TEST),
         "`evaluate --report`, 427 lines": ("evaluate", frk, TEST, "--report", work / "report.html"),
         "`check`, 3,915 pairs of files": ("check", TRAIN),
+        "`check`, those 3,915 images as arguments": ("check", *images),
         "`check`, a table of 3,915 lines": ("check", work / "lines.tsv"),
         "`check`, 9 PAGE files": ("check", DATA / "page"),
         "`check`, 5 ALTO files": ("check", DATA / "alto"),

@@ -43,8 +43,3 @@ class FinetuneSettings(Section):
         if self.only_data_characters and self.alphabet_from:
             raise ValueError("set only_data_characters or alphabet_from, not both")
         return self
-
-    def files(self) -> list[Path]:
-        """List the files that these settings name, on which the first model depends."""
-        lists = (self.word_list, self.number_list, self.punctuation_list)
-        return [path for path in (self.starter, self.alphabet_from, *lists) if path]

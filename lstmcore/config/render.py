@@ -41,7 +41,3 @@ class RenderSettings(Section):
     def wanted(self) -> bool:
         """Whether there is anything to render."""
         return bool(self.text or self.patterns)
-
-    def files(self) -> list[Path]:
-        """List the files that these settings name."""
-        return [*self.text, *self.fonts]

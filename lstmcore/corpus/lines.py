@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -50,17 +50,13 @@ class Handling(NamedTuple):
     vertical: bool = False
 
 
-def examine_all(handling: Handling, task: list[Found]) -> list[Line | Fault]:
+def examine(found: Found, handling: Handling) -> Iterable[Line | Fault]:
     """Return one line or one rejection for each line that was found, and any remarks."""
-    results: list[Line | Fault] = []
-    for found in task:
-        if isinstance(found, Fault):
-            results.append(found)
-        elif isinstance(found, Sheet):
-            results += _examine_sheet(found, handling)
-        else:
-            results += _examine_single(found, handling)
-    return results
+    if isinstance(found, Fault):
+        return [found]
+    if isinstance(found, Sheet):
+        return _examine_sheet(found, handling)
+    return _examine_single(found, handling)
 
 
 def text_fault(where: str, raw: str) -> Fault | None:

@@ -2,7 +2,7 @@
 # ruff: noqa: PTH100, PTH112, PTH113, PTH118, PTH119, PTH120, PTH122
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -39,16 +39,28 @@ _OTHER_KINDS = {
 }
 
 
+def scan_all(sources: Iterable[Path], skip: Path | None = None) -> Iterator["Scan"]:
+    """Scan each source. A folder is listed once, however many of its files are named."""
+    listing = cache(families_in)
+    return (Scan(source, skip, listing) for source in sources)
+
+
 class Scan:
     """The entries of one source in a fixed order, and the faults that show without reading them."""
 
-    def __init__(self, source: Path, skip: Path | None = None) -> None:
+    def __init__(
+        self,
+        source: Path,
+        skip: Path | None = None,
+        listing: Callable[[str], dict[str, Family]] | None = None,
+    ) -> None:
         """Scan a folder or a file. The folder `skip` is left out where it lies inside."""
+        self.source = source
         self.entries: list[Entry] = []
         self.faults: list[Fault] = []
         self._indexes: list[str] = []
         self._visited = {os.path.realpath(skip)} if skip else set()
-        self._families_in = cache(families_in)
+        self._families_in = listing or cache(families_in)
         if os.path.isdir(source):
             self._add_tree(str(source))
         elif os.path.isfile(source):

@@ -4,16 +4,17 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from lstmcore.corpus.boxes import read_boxes
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.filenames import stem_of
 from lstmcore.corpus.layouts import read_layout
-from lstmcore.corpus.lines import Found, Handling, Line, examine_all
+from lstmcore.corpus.lines import Found, Handling, Line, examine
 from lstmcore.corpus.pool import map_in_order
 from lstmcore.corpus.records import Entry, Sheet, Single
-from lstmcore.corpus.scan import Scan
+from lstmcore.corpus.scan import scan_all
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import NotUtf8, available_cores, read_text
 from lstmcore.progress import Progress
@@ -28,40 +29,57 @@ PAGE_KINDS = ("PAGE", "ALTO")
 AS_GIVEN = Handling(invert=False)
 """For scoring: the recogniser deals with light text itself, as Tesseract does."""
 
+Task = list[tuple[int, Found]]
+
 _LAST_NUMBER = re.compile(r"[-_. ](?:l|line)?[-_ ]?[0-9][0-9a-f]*$", re.IGNORECASE)
 
 
 def read_lines(
+    paths: Iterable[Path], handling: Handling = AS_GIVEN, cores: int | None = None
+) -> Iterator[Line | Fault]:
+    """Yield the usable lines and the faults of folders and files."""
+    return (found for _, found in read_sources(paths, handling, cores))
+
+
+def read_sources(
     paths: Iterable[Path],
-    handling: Handling = AS_GIVEN,
+    handling: Handling,
     cores: int | None = None,
     skip: Path | None = None,
     spawn: bool = False,
-) -> Iterator[Line | Fault]:
-    """Yield the usable lines and the faults of folders and files, always in the same order.
+) -> Iterator[tuple[int, Line | Fault]]:
+    """Yield each usable line and each fault with the number of its path, always in one order.
 
     With `spawn`, large sources are read by processes. Those import the main module again, so it is
     for our own commands and not for a user's script.
     """
-    cores = cores or available_cores()
-    for path in paths:
-        scan = Scan(path, skip)
-        yield from scan.faults
-        processes = min(cores, _likely_lines(scan.entries) // LINES_PER_PROCESS) if spawn else 0
-        with Progress("Reading", len(scan.entries), "files") as progress:
-            tasks = _tasks(_read_all(scan.entries, progress))
-            for results in map_in_order(partial(examine_all, handling), tasks, cores, processes):
-                yield from results
+    cores, scans = cores or available_cores(), list(scan_all(paths, skip))
+    entries = [entry for scan in scans for entry in scan.entries]
+    processes = min(cores, _likely_lines(entries) // LINES_PER_PROCESS) if spawn else 0
+    with Progress("Reading", len(entries), "files") as progress:
+        stream = (
+            (source, found)
+            for source, scan in enumerate(scans)
+            for found in chain(scan.faults, _read_all(scan.entries, progress))
+        )
+        for results in map_in_order(
+            partial(_examine_all, handling), _tasks(stream), cores, processes
+        ):
+            yield from results
+
+
+def _examine_all(handling: Handling, task: Task) -> list[tuple[int, Line | Fault]]:
+    return [(source, result) for source, found in task for result in examine(found, handling)]
 
 
 def _likely_lines(entries: list[Entry]) -> int:
     return sum(LINES_PER_PAGE if entry.kind in PAGE_KINDS else 1 for entry in entries)
 
 
-def _tasks(stream: Iterable[Found]) -> Iterator[list[Found]]:
-    task: list[Found] = []
-    for found in stream:
-        task.append(found)
+def _tasks(stream: Iterable[tuple[int, Found]]) -> Iterator[Task]:
+    task: Task = []
+    for source, found in stream:
+        task.append((source, found))
         if isinstance(found, Sheet) or len(task) == LINES_PER_TASK:
             yield task
             task = []

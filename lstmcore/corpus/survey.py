@@ -12,7 +12,7 @@ import numpy as np
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.faults import Fault, counted, loss_obstacle
 from lstmcore.corpus.lines import Handling, Line
-from lstmcore.corpus.sources import read_lines
+from lstmcore.corpus.sources import read_sources
 from lstmcore.corpus.splitting import ALWAYS_TRAIN, ROLES, TEST, TRAIN, VALIDATION, draw, held_out
 from lstmcore.text.normalise import describe
 
@@ -46,13 +46,12 @@ class Survey:
         self._settings, self._cores, self._keep = settings, cores, keep
         self._split_obstacle: str | None = None
 
-        sources = [(path, TRAIN) for path in (*settings.ground_truth, *rendered)]
-        sources += [(path, VALIDATION) for path in settings.validation_data]
-        sources += [(path, TEST) for path in settings.test_data]
-        self._paths = [path for path, _ in sources]
-        scans = len(settings.ground_truth)
-        for source, (path, role) in enumerate(sources):
-            self._read(source, path, role, is_rendered=role == TRAIN and source >= scans)
+        self._paths: list[Path] = []
+        scans, split_by = len(settings.ground_truth), settings.data.split_by
+        self._read(settings.ground_truth, TRAIN, split_by)
+        self._read(rendered, TRAIN, "line")
+        self._read(settings.validation_data, VALIDATION, split_by)
+        self._read(settings.test_data, TEST, split_by)
         self._leave_out_nested_sets()
         self._reject_overlap()
         if not settings.validation_data:
@@ -111,20 +110,22 @@ class Survey:
             f"{counted(counts['doubtful'], 'remark')}."
         )
 
-    def _read(self, source: int, path: Path, role: int, is_rendered: bool) -> None:
-        settings = self._settings
+    def _read(self, paths: Sequence[Path], role: int, split_by: str) -> None:
+        if not paths:
+            return
+        settings, first = self._settings, len(self._paths)
+        self._paths += paths
         data = settings.data.for_model(settings.start_model)
         handling = Handling(data.cut, data.invert and role != TEST, bool(data.vertical))
-        split_by = "line" if is_rendered else data.split_by
-        root = path if path.is_dir() else path.parent
-        for found in read_lines([path], handling, self._cores, settings.folder, spawn=True):
+        roots = [path if path.is_dir() else path.parent for path in paths]
+        for at, found in read_sources(paths, handling, self._cores, settings.folder, spawn=True):
             if isinstance(found, Fault):
                 self.faults.append(found)
                 continue
             place = self._keep(found.encoded), len(found.encoded)
             found.encoded = b""
-            key = found.digest if split_by == "line" else _group(found, root, split_by)
-            self.members.append(Member(found, source, role, draw(settings.seed, key), place))
+            key = found.digest if split_by == "line" else _group(found, roots[at], split_by)
+            self.members.append(Member(found, first + at, role, draw(settings.seed, key), place))
 
     def _split(self, scans: int) -> None:
         pool = [member for member in self.members if member.role == TRAIN]

@@ -1,6 +1,5 @@
 """The export step: which weights and dictionaries are delivered, and in which files."""
 
-import logging
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -16,12 +15,11 @@ from lstmcore.evaluation.lines import Lines
 from lstmcore.metrics import ErrorCounts, count_errors
 from lstmcore.model.model import Model
 from lstmcore.model.store import load_stored, read_notes, read_original
+from lstmcore.progress import log_detail
 from lstmcore.tessformat.installed import NEWEST
 from lstmcore.tessformat.parameters import carried_over
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.wordgraph import Dictionaries
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -85,7 +83,7 @@ def export(
         write_traineddata(int8_output, chosen.model.to_int8())
     write_document(decisions_output, asdict(decisions))
     for note in decisions.notes:
-        log.info("%s", note)
+        log_detail(note)  # The run's closing lines show it.
     return decisions
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -72,9 +73,11 @@ class GridSearch:
         """Say in a sentence what the dictionaries do to these lines."""
         same = _rank(self.stock.errors) == _rank(self.without)
         effect = "help" if self.helps else "make no difference" if same else "hurt"
+        by_words = not same and self.stock.errors.cer == self.without.cer
+        name, rate = ("WER", attrgetter("wer")) if by_words else ("CER", attrgetter("cer"))
         return (
-            f"The dictionaries {effect} on these lines: in stock Tesseract, CER is "
-            f"{self.stock.errors.cer:.2f}% with them and {self.without.cer:.2f}% without."
+            f"The dictionaries {effect} on these lines: in stock Tesseract, {name} is "
+            f"{rate(self.stock.errors):.2f}% with them and {rate(self.without):.2f}% without."
         )
 
     def table(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from lstmcore.config.loading import changed_settings
 from lstmcore.config.schema import dotted_values, keys
 from lstmcore.config.settings import Settings
-from lstmcore.corpus.scan import Scan
+from lstmcore.corpus.scan import Scan, scan_all
 from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.documents import read_document, write_document
 from lstmcore.steps import layout
@@ -62,20 +62,19 @@ class Contents:
 
     def of_setting(self, name: str, value: str | list[str]) -> str:
         paths = value if isinstance(value, list) else [value]
-        return digest([self._of_path(path, name in SOURCES) for path in paths])
+        is_source = name in SOURCES
+        new = [path for path in dict.fromkeys(paths) if (is_source, path) not in self._known]
+        scans = scan_all(map(Path, new), skip=self._folder)
+        found = map(self._of_source, scans) if is_source else map(file_digest, new)
+        self._known |= {(is_source, path): each for path, each in zip(new, found, strict=True)}
+        return digest([self._known[is_source, path] for path in paths])
 
     def save(self) -> None:
         if self._used != self._stored:
             write_document(self._cache_file, self._used)
 
-    def _of_path(self, path: str, is_source: bool) -> str:
-        if (is_source, path) not in self._known:
-            found = self._of_source(Path(path)) if is_source else file_digest(path)
-            self._known[is_source, path] = found
-        return self._known[is_source, path]
-
-    def _of_source(self, source: Path) -> str:
-        files = Scan(source, skip=self._folder).files()
+    def _of_source(self, scan: Scan) -> str:
+        source, files = scan.source, scan.files()
         statuses = [_size_and_times(file) for file in files]
         self.source_files += len(files)
         self.source_bytes += sum(status[0] for status in statuses)

@@ -1,11 +1,13 @@
 import os
 import shutil
 import unicodedata
+from unittest import mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from lstmcore.corpus.filenames import families_in
 from lstmcore.corpus.scan import Scan
 from lstmcore.errors import LstmcoreError
 from tests.corpus.helpers import read, texts
@@ -84,6 +86,14 @@ def test_tesstrains_by_products_and_earlier_results_are_not_lines(tmp_path):
         (tmp_path / "results" / name).touch()
     assert texts(tmp_path) == [TEXT]
     assert Scan(tmp_path).files() == [str(tmp_path / "a.gt.txt"), str(tmp_path / "a.png")]
+
+
+def test_a_folder_is_listed_once_however_many_of_its_files_are_named(tmp_path):
+    for name in "abc":
+        pair(tmp_path, f"{name}.png", f"{name}.gt.txt", name)
+    with mock.patch("lstmcore.corpus.scan.families_in", side_effect=families_in) as listing:
+        assert texts(*sorted(tmp_path.glob("*.png"))) == ["a", "b", "c"]
+    assert listing.call_count == 1
 
 
 def test_all_faults_are_found_in_one_pass(tmp_path):

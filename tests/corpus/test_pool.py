@@ -47,6 +47,6 @@ def test_processes_find_the_same_lines_and_faults_as_threads(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sources, "LINES_PER_PROCESS", 10)
     relative = [lines.relative_to(tmp_path)]
-    found = list(sources.read_lines(relative, cores=2, spawn=True))
+    found = [each for _, each in sources.read_sources(relative, sources.AS_GIVEN, 2, spawn=True)]
     assert found == list(sources.read_lines(relative, cores=1))
     assert [item.kind for item in found] == ["gt.txt"] * 7 + ["unreadable image"] + ["gt.txt"] * 32

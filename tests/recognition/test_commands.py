@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from lstmcore.evaluation.dictionary import GridPoint, GridSearch
+from lstmcore.metrics import ErrorCounts
 from tests.recognition.conftest import TEXTS
 
 
@@ -65,6 +67,13 @@ def test_evaluate_without_a_usable_line_is_an_error(run, flawed):
     result = run("evaluate", flawed / "broken.gt.txt")
     assert result.exit_code == 1
     assert "no usable line" in result.stderr
+
+
+def test_a_verdict_that_the_words_decide_gives_the_word_errors():
+    stock = GridPoint(2.25, 0, ErrorCounts(2, 100, 1, 20))
+    verdict = GridSearch(ErrorCounts(2, 100, 2, 20), stock, (stock,)).verdict()
+    assert "help" in verdict
+    assert "WER is 5.00% with them and 10.00% without" in verdict
 
 
 def test_grid_search_gives_a_table_and_a_verdict(run, folder):
