@@ -155,8 +155,8 @@ train:
 
 # How training lines are grouped into minibatches.
 merge:
-  # Lines per minibatch, as Kaldi's rules: 1:16, 8,16 or 300=1:32/900=1:16.
-  minibatch_size: '1:32'
+  # Lines per minibatch, as Kaldi's rules such as 1:16; unset suits the length.
+  minibatch_size: null
   # Lines are shuffled, read source after source, or one from each source in turn.
   order: shuffled
   # Relative range of the widths that may share a minibatch.

@@ -5,7 +5,7 @@ import numpy as np
 from lstmcore.batching.ladder import ladder
 from lstmcore.batching.queues import merge_examples
 from lstmcore.batching.statistics import ExampleType, MergingStats
-from lstmcore.config.merge import MergeSettings
+from lstmcore.config.merge import USUAL_RULE, MergeSettings
 from lstmcore.config.size_rules import SizeRules, parse_size_rules
 from lstmcore.errors import LstmcoreError
 
@@ -29,7 +29,7 @@ class EpochPlanner:
     ) -> None:
         self._lines, self._sources = lines, sources
         self._settings, self._seed = settings, seed
-        self._rules = parse_size_rules(settings.minibatch_size)
+        self._rules = parse_size_rules(settings.minibatch_size or USUAL_RULE)
         self._sorted_lines = settings.short_lines_first if short_first else 0
         opens = short_first and self._rules.allow_up_to(OPENING_SIZE)
         self._opening_lines = settings.opening_lines if opens else 0

@@ -7,15 +7,17 @@ from pydantic import ConfigDict, Field, field_validator
 from lstmcore.config.base import Section
 from lstmcore.config.size_rules import parse_size_rules
 
+USUAL_RULE = "1:32"
+
 
 class MergeSettings(Section):
     """How training lines are grouped into minibatches."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    minibatch_size: str = Field(
-        default="1:32",
-        description="Lines per minibatch, as Kaldi's rules: 1:16, 8,16 or 300=1:32/900=1:16",
+    minibatch_size: str | None = Field(
+        default=None,
+        description="Lines per minibatch, as Kaldi's rules such as 1:16; unset suits the length",
     )
     order: Literal["shuffled", "sequential", "round_robin"] = Field(
         default="shuffled",
@@ -41,6 +43,7 @@ class MergeSettings(Section):
 
     @field_validator("minibatch_size")
     @classmethod
-    def _rules_parse(cls, text: str) -> str:
-        parse_size_rules(text)
+    def _rules_parse(cls, text: str | None) -> str | None:
+        if text is not None:
+            parse_size_rules(text)
         return text

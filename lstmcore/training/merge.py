@@ -47,12 +47,18 @@ def make_plan(
     settings: Settings,
     lines: int | None = None,
 ) -> MinibatchPlan:
-    """Plan a run of `lines` lines, or of as many as the settings or the recipe give."""
+    """Plan a run of as many lines as the settings or the recipe give, or of `lines`.
+
+    A plan for more `lines` begins like one for fewer, so that a finished run can go on.
+    """
     train = corpus.train
     if not len(train):
         raise LstmcoreError("No line is left for training. Give more ground truth.")
     defaults = recipe.defaults_for(notes)
-    lines = lines or recipe.budget(settings.train, len(train), defaults)
+    merging = settings.merge
+    if not lines:
+        lines = recipe.budget(settings.train, len(train), defaults)
+        merging = recipe.merging(merging, lines // settings.distribute.workers)
     if lines > recipe.MAX_LINES:
         raise LstmcoreError(
             f"The run would train {lines:,} lines, and the limit is {recipe.MAX_LINES:,}. "
@@ -64,7 +70,7 @@ def make_plan(
         train,
         np.array([scaled_size(width, height, model.network.input)[0] for width, height in sizes]),
         corpus.sources[train],
-        settings.merge,
+        merging,
         settings.seed,
         short_first=defaults is recipe.FROM_SCRATCH,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from lstmcore.batching.plan import MinibatchPlan
+from lstmcore.config.merge import MergeSettings
 from lstmcore.config.train import TrainSettings
 from lstmcore.errors import LstmcoreError
 from lstmcore.network.network import Matrix, Network
@@ -67,6 +68,10 @@ MAX_NEW_OUTPUT_BOOST = 30.0
 
 MAX_REVIEWS = 1000
 
+# From this many lines on, a run has steps to spare, and the larger minibatch costs no accuracy.
+LONG_RUN_LINES = 50_000
+LONG_RUN_RULE = "1:64"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -107,6 +112,13 @@ def budget(settings: TrainSettings, lines_per_epoch: int, defaults: Defaults) ->
     suited = defaults.epochs * (lines_per_epoch / REFERENCE_LINES) ** (defaults.growth - 1)
     epochs = _given(settings.epochs, max(MIN_EPOCHS, round(suited)))
     return max(1, round(epochs * lines_per_epoch))
+
+
+def merging(settings: MergeSettings, lines: int) -> MergeSettings:
+    """Choose the minibatch, if it is unset, for one job that trains on so many lines."""
+    if settings.minibatch_size or lines < LONG_RUN_LINES:
+        return settings
+    return settings.model_copy(update={"minibatch_size": LONG_RUN_RULE})
 
 
 def resolve(

@@ -19,7 +19,7 @@ READS = {
     "render": ("seed", "render"),
     "load": (*SOURCES, "seed", "data"),
     "initialise": ("seed", "folds", "start_model", "network", "finetune"),
-    "merge": ("merge", "train.epochs"),
+    "merge": ("merge", "train.epochs", "distribute.workers"),
     "train": ("train", "optimization"),
     "train_worker": ("distribute",),
     "export": ("export.dictionaries", "export.keep_start_if_better"),

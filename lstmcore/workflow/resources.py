@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from lstmcore.config.merge import USUAL_RULE
 from lstmcore.config.size_rules import parse_size_rules
 from lstmcore.evaluation.documents import read_document
 from lstmcore.workflow.jobs import TRAINING_STEPS, DataSize, Job, Plan
@@ -32,7 +33,8 @@ def local_threads(job: Job, settings: dict[str, Any], cores: int, open_share: fl
 def cluster_threads(job: Job, settings: dict[str, Any]) -> int:
     """Ask for as many cores as the largest minibatch keeps busy."""
     merge = settings["merge"]
-    largest = max(sizes.largest for _, sizes in parse_size_rules(merge["minibatch_size"]).rules)
+    rules = parse_size_rules(merge["minibatch_size"] or USUAL_RULE).rules
+    largest = max(sizes.largest for _, sizes in rules)
     return settings["cluster"]["threads"] or math.ceil(largest / merge["lines_per_task"])
 
 

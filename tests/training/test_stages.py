@@ -12,6 +12,7 @@ from PIL import Image
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.store import load_stored
 from lstmcore.training.checkpoint import read_state
+from lstmcore.training.merge import make_plan
 from tests.training.toy import Toy, draw, write_lines
 
 
@@ -52,6 +53,23 @@ def test_named_checkpoints_are_light_and_stage_files_full(finished):
 def test_the_result_does_not_depend_on_cores_and_idle_ones_are_reported(toy, finished, caplog):
     assert np.array_equal(toy().train(cores=5).weights, finished.weights)
     assert "keep 4 of 5 cores busy. To use 5, set merge.minibatch_size=1:20" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("changes", "lines", "size"),
+    [
+        ({}, None, 64),
+        ({"train__epochs": 14}, None, 32),
+        ({"distribute__workers": 4}, None, 32),
+        ({"merge__minibatch_size": "1:8"}, None, 8),
+        ({}, 60_000, 32),  # a run that may be extended
+    ],
+)
+def test_an_unset_minibatch_suits_the_length_of_the_run(toy, changes, lines, size):
+    run = toy(**{"merge__minibatch_size": None, "train__epochs": 400} | changes)
+    with run.corpus() as corpus:
+        plan = make_plan(corpus, load_stored(run.start), {}, run.settings, lines)
+    assert plan.full_size == size
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "sgd"])
