@@ -30,6 +30,7 @@ from lstmcore.backends.cpu.vectors import (
     prefetch,
     primitive,
     scratch,
+    splat,
     store,
     store_first,
     store_int16,
@@ -197,6 +198,8 @@ def add_outer(
         )
         a, b = (x[0], 4, x[1], x[2]), (y[0] + 4 * left, y[1], y[2])
         panel(a, b, sums, sums, size, next_panel, 0)
+        if gradient.plane_stride:
+            add_rows(b, count, runs, bias(gradient) + 4 * left, size[3])
 
 
 def product(operands: Operands, told: Told, lines: Lines) -> None:
@@ -216,23 +219,20 @@ def update(operands: Operands, told: Told, lines: Lines) -> None:
         for top in range(0, rows(x), ROWS_IN_CACHE):
             count = min(ROWS_IN_CACHE, rows(x) - top)
             y = (row(errors, plane, top), errors.stride, errors.plane_stride)
-            if gradient.plane_stride:
-                add_rows(y, count, runs, bias(gradient), gradient.columns)
             add_outer((row(x, plane, top), x.stride, x.plane_stride), y, count, runs, gradient)
 
 
 @helper
 def add_rows(y: tuple[int, int, int], count: int, runs: int, sums: int, columns: int) -> None:
-    """Sum rows four at a time, in the order of memory, which also brings them into the cache."""
-    for run in range(runs):
-        for index in range(0, count, 4):
-            first, whole = y[0] + index * y[1] + run * y[2], index + 4 <= count
-            for column in range(0, columns, LANES):
-                part = load(first, column)
-                if whole:
-                    part = part + load(first + y[1], column)
-                    part = part + (load(first + 2 * y[1], column) + load(first + 3 * y[1], column))
-                else:
-                    for rest in range(1, count - index):
-                        part = part + load(first + rest * y[1], column)
-                store(sums, column, columns, load(sums, column) + part)
+    """Add to the row `sums` each of `runs` runs of `count` rows."""
+    for left in range(0, columns, PANEL):
+        first = second = third = splat(0.0)
+        for run in range(runs):
+            for index in range(count):
+                source = y[0] + index * y[1] + run * y[2] + 4 * left
+                first = first + load(source, 0)
+                second = second + load(source, LANES)
+                third = third + load(source, 2 * LANES)
+        for number, part in enumerate((first, second, third)):
+            column = left + number * LANES
+            store(sums, column, columns, load(sums, column) + part)
