@@ -92,7 +92,6 @@ def score(model: Path, folder: Path, *options: object) -> float:
     return float(_tool("score", model, folder, *options).split()[1])
 
 
-@cache
 def peer(name: str, *options: object) -> float:
     """Return a peer's training lines per second on Fraktur."""
     return float(_tool(f"peer-{name}", FRAKTUR / "train", *options).split()[0])

@@ -46,7 +46,10 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _profile(network: Network) -> Iterator[tuple[str, float, float]]:
-    """Yield each layer's seconds and products' operations per line, forward and backward."""
+    """Yield each layer's seconds and products' operations per line, forward and backward.
+
+    The first convolution's update counts in full, though only the pooling's winners are summed.
+    """
     height, rng = network.input.height, np.random.default_rng(0)
     executor = Executor(Request(network, height, CLASSES - 1), DEFAULT, None)
     weights, gradient = initial_weights(network, 0, CLASSES - 1), aligned_floats(network.size)

@@ -7,6 +7,7 @@ from dataclasses import fields
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.common import FRAKTUR, STOCK_SPECS, new_folder, peer, table
@@ -31,6 +32,7 @@ OTHER_SPECS = {
     "two convolutions": "[1,36,0,1 Ct3,3,16 Mp3,3 Ct3,3,32 Lfys48 Lfx96 Lrx96 Lfx192 O1c1]",
 }
 TYPICAL_FRAMES = 230
+ROUNDS = 3
 
 
 @cache
@@ -91,28 +93,28 @@ def rate(cores: int, lines: int, changes: dict[str, Any]) -> float:
 
 
 def peers() -> None:
-    """Lines per second beside the peers (4 minutes)."""
+    """Lines per second beside the peers (10 minutes)."""
 
-    def rows() -> Iterator[list[object]]:
-        cases = [("default", DEFAULT_SPEC, 2)]
-        cases += [(name, spec, 1) for name, spec in (STOCK_SPECS | OTHER_SPECS).items()]
-        for name, spec, cores in cases:
-            usual = spec == DEFAULT_SPEC
-            ours = rate(cores, 2000 * cores if usual else 640, {"network.spec": spec})
-            count = 300 if usual else 100
-            lines = "--lines", count, "--iterations", count
-            theirs = peer("lstmtraining", "--spec", spec, "--threads", cores, *lines)
-            row: list[object] = [
-                name,
-                cores,
-                f"{ours:.1f}",
-                f"{theirs:.1f}",
-                f"{ours / theirs:.1f}x",
-            ]
-            torch = peer("torch", "--threads", cores) if usual and find_spec("torch") else None
-            yield row + ([f"{torch:.1f}", f"{ours / torch:.2f}x"] if torch else ["", ""])
+    def row(name: str, spec: str, cores: int) -> list[object]:
+        usual = spec == DEFAULT_SPEC
+        count = 300 if usual else 100
+        lines = "--lines", count, "--iterations", count
+        timers = [
+            lambda: rate(cores, 1500 * cores if usual else 640, {"network.spec": spec}),
+            lambda: peer("lstmtraining", "--spec", spec, "--threads", cores, *lines),
+        ]
+        if usual and find_spec("torch"):
+            timers.append(lambda: peer("torch", "--threads", cores))
+        # They take turns, so that a slow spell of the machine falls on all alike.
+        rounds = [[timer() for timer in timers] for _ in range(ROUNDS if usual else 1)]
+        ours, *others = map(median, zip(*rounds, strict=True))
+        cells = [cell for each in others for cell in (f"{each:.1f}", f"{ours / each:.2f}x")]
+        return [name, cores, f"{ours:.1f}", *cells, "", ""][:7]
 
-    table("Network, Cores, lstmcore, lstmtraining, Ratio, PyTorch, Ratio", rows())
+    cases = [("default", DEFAULT_SPEC, 2)]
+    cases += [(name, spec, 1) for name, spec in (STOCK_SPECS | OTHER_SPECS).items()]
+    header = "Network, Cores, lstmcore, lstmtraining, Ratio, PyTorch, Ratio"
+    table(header, (row(*case) for case in cases))
 
 
 def options() -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from lstmcore.plan.accesses import Accesses
 from lstmcore.plan.commands import Command, Plan, View, Y
 
-TILE = 6  # frames; with four lines, the y-LSTM's tile then fits a 512 KiB cache
+TILE = 8  # frames; with four lines, the y-LSTM's tile then about fills a 512 KiB cache
 
 
 def tile_columns(plan: Plan) -> Plan:

@@ -19,6 +19,7 @@ from lstmcore.training.truth import Truth, truth_of
 
 MAX_CACHED_TRUTHS = 100_000
 MAX_LOSS = 1e6
+SURE_LOSS = 0.1  # Below this, the truth has over 90% of the probability, and needs no search.
 
 _NOTHING = np.empty(0, np.int32)
 
@@ -61,7 +62,7 @@ class Lines:
 
     def __init__(self, corpus: Corpus, model: Model, quick: bool = False) -> None:
         self.corpus, self.codec, self._network = corpus, model.codec, model.network
-        plain = model.network.loss == "plain"
+        self._quick, plain = quick, model.network.loss == "plain"
         self._decoder = Decoder(
             model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain, quick=quick
         )
@@ -84,9 +85,12 @@ class Lines:
             return Visit("too_narrow")
         if not math.isfinite(outcome.loss):
             return Visit("trainable", self.unread(draw.truth)._replace(loss=MAX_LOSS))
-        outputs = outcome.probabilities[::-1] if draw.upside_down else outcome.probabilities
-        decoded = self._decoder.decode(outputs)
-        errors = self._compare(draw.truth, decoded.ids, decoded.codes)
+        if self._quick and outcome.loss < SURE_LOSS:
+            errors = _faultless(draw.truth)
+        else:
+            outputs = outcome.probabilities[::-1] if draw.upside_down else outcome.probabilities
+            decoded = self._decoder.decode(outputs)
+            errors = self._compare(draw.truth, decoded.ids, decoded.codes)
         if not draw.truth.obstacle:
             errors = errors._replace(
                 loss=outcome.loss,
@@ -112,7 +116,7 @@ class Lines:
     def _compare(self, truth: Truth, ids: np.ndarray, codes: np.ndarray) -> LineErrors:
         """Fill in the errors of the text, and leave those of the outputs at 0."""
         if not truth.obstacle and np.array_equal(codes, truth.labels):
-            return LineErrors(0, 0, 0, 0, 0, 0, 0, len(truth.text), 0, truth.text.count(" ") + 1)
+            return _faultless(truth)
         counts = count_errors(truth.text, self.codec.text(ids))
         return LineErrors(
             loss=0,
@@ -126,3 +130,7 @@ class Lines:
             word_errors=counts.word_errors,
             words=counts.words,
         )
+
+
+def _faultless(truth: Truth) -> LineErrors:
+    return LineErrors(0, 0, 0, 0, 0, 0, 0, len(truth.text), 0, truth.text.count(" ") + 1)

@@ -1,7 +1,7 @@
 """Max-pooling. The places of a tile are numbered column by column."""
 
 from lstmcore.backends.cpu.moves import clear
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, bias, row, rows
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, rows
 from lstmcore.backends.cpu.products import add_rows
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
@@ -17,6 +17,10 @@ from lstmcore.backends.cpu.vectors import (
     store,
     store_int16,
 )
+from lstmcore.jit import helper
+from lstmcore.plan.commands import Parameters
+
+Part = tuple[int, int, int]  # the first channel, how many, and the first column of their inputs
 
 _SUMS = 2 * LANES  # of one channel, at a time
 _CHANNELS = SCRATCH_BYTES // (4 * _SUMS)
@@ -65,32 +69,39 @@ def pool_back(operands: Operands, told: Told, lines: Lines) -> None:
                             place = place + splat(1.0)
 
 
+@helper
+def _add_winners(
+    x: Operand, errors: Operand, winners: Operand, tile: Parameters, part: Part, sums: int
+) -> None:
+    """Add each channel's derivative times its winner's row of x to that channel's `sums`."""
+    first, channels, left = part
+    height, width, count = tile.height, tile.width, x.lines
+    inverse = (1 << 32) // height + 1  # to divide by
+    across = count * x.stride - height * x.plane_stride
+    for plane in range(errors.planes):
+        for step in range(errors.steps):
+            for line in range(count):
+                corner = row(x, plane * height, step * width * count + line) + 4 * left
+                error = floats(row(errors, plane, step * count + line) + 4 * first)
+                winner = int16s(row(winners, plane, step * count + line) + 2 * first)
+                for channel in range(channels):
+                    place, own = winner[channel], sums + 4 * _SUMS * channel
+                    source = corner + place * x.plane_stride + (place * inverse >> 32) * across
+                    for column in range(0, _SUMS, LANES):
+                        value = fma(load(source, column), error[channel], load(own, column))
+                        store(own, column, _SUMS, value)
+
+
 def update_winners(operands: Operands, told: Told, lines: Lines) -> None:
     """Do `pool_back` and the `update` of the layer before it, on the winners' rows alone."""
     x, errors, winners, gradient = operands[0], operands[1], operands[2], operands[3]
-    height, width, count, sums = told[0].height, told[0].width, x.lines, scratch()
-    inverse = (1 << 32) // height + 1  # to divide by
-    across = count * x.stride - height * x.plane_stride
-    all_errors = (errors.address, errors.stride, errors.plane_stride)
+    all_errors, sums = (errors.address, errors.stride, errors.plane_stride), scratch()
     add_rows(all_errors, rows(errors), errors.planes, bias(gradient), errors.columns)
     for first in range(0, errors.columns, _CHANNELS):
         channels = min(_CHANNELS, errors.columns - first)
         for left in range(0, x.columns, _SUMS):
             clear(sums, channels * _SUMS)
-            for plane in range(errors.planes):
-                for step in range(errors.steps):
-                    for line in range(count):
-                        corner = row(x, plane * height, step * width * count + line) + 4 * left
-                        error = floats(row(errors, plane, step * count + line) + 4 * first)
-                        winner = int16s(row(winners, plane, step * count + line) + 2 * first)
-                        for channel in range(channels):
-                            place, own = winner[channel], sums + 4 * _SUMS * channel
-                            source = (
-                                corner + place * x.plane_stride + (place * inverse >> 32) * across
-                            )
-                            for column in range(0, _SUMS, LANES):
-                                value = fma(load(source, column), error[channel], load(own, column))
-                                store(own, column, _SUMS, value)
+            _add_winners(x, errors, winners, told[0], (first, channels, left), sums)
             for column in range(min(_SUMS, x.columns - left)):
                 weights = floats(row(gradient, 0, left + column) + 4 * first)
                 for channel in range(channels):

@@ -187,7 +187,10 @@ def multiply(
 def add_outer(
     x: tuple[int, int, int], y: tuple[int, int, int], count: int, runs: int, gradient: Operand
 ) -> None:
-    """gradient += xᵀ y over `runs` runs of `count` rows: (address, stride, stride per run)."""
+    """gradient += xᵀ y over `runs` runs of `count` rows: (address, stride, stride per run).
+
+    A gradient's bias row, if it has one, gets the sum of y.
+    """
     for left in range(0, gradient.columns, PANEL):
         sums = (gradient.address + 4 * left, gradient.stride)
         size = (gradient.steps, count, runs, min(PANEL, gradient.columns - left))
@@ -224,7 +227,7 @@ def update(operands: Operands, told: Told, lines: Lines) -> None:
 
 @helper
 def add_rows(y: tuple[int, int, int], count: int, runs: int, sums: int, columns: int) -> None:
-    """Add to the row `sums` each of `runs` runs of `count` rows."""
+    """Add to the row `sums` each of `runs` runs of `count` rows, a panel at a time."""
     for left in range(0, columns, PANEL):
         first = second = third = splat(0.0)
         for run in range(runs):
