@@ -47,14 +47,14 @@ def time_to_accuracy() -> None:
 
 
 def minibatches() -> None:
-    """Other minibatches than the default, in a run of the default length (13 minutes)."""
+    """The run of `defaults` on seed 0, with smaller minibatches (14 minutes)."""
 
     def row(size: int) -> list[object]:
         done = train(TRAIN, *sets(f"merge.minibatch_size=1:{size}"))
         lines = done.metrics["lines_trained"]
         return [size, lines, f"{score(done.model(), TEST):.3f}", f"{done.seconds:.0f}"]
 
-    table("Minibatch, Lines seen, CER, Seconds", map(row, (16, 64)))
+    table("Minibatch, Lines seen, CER, Seconds", map(row, (16, 32)))
 
 
 def workers() -> None:

@@ -87,21 +87,20 @@ def advance(trainer: Trainer, lines: int) -> float:
     return sum(len(plan[step]) for step in steps) / (time.perf_counter() - began)
 
 
-def rate(cores: int, lines: int, changes: dict[str, Any]) -> float:
+def rate(cores: int, changes: dict[str, Any]) -> float:
+    """Time a whole epoch, whose lines are as wide on average as the peers' 300."""
     with Workers(cores) as workers, trainer_for(workers, changes) as trainer:
-        return advance(trainer, lines)
+        return advance(trainer, trainer.run.plan.lines_per_epoch)
 
 
 def peers() -> None:
-    """Lines per second beside the peers (10 minutes)."""
+    """Lines per second beside the peers (18 minutes)."""
 
     def row(name: str, spec: str, cores: int) -> list[object]:
         usual = spec == DEFAULT_SPEC
-        count = 300 if usual else 100
-        lines = "--lines", count, "--iterations", count
         timers = [
-            lambda: rate(cores, 1500 * cores if usual else 640, {"network.spec": spec}),
-            lambda: peer("lstmtraining", "--spec", spec, "--threads", cores, *lines),
+            lambda: rate(cores, {"network.spec": spec}),
+            lambda: peer("lstmtraining", "--spec", spec, "--threads", cores),
         ]
         if usual and find_spec("torch"):
             timers.append(lambda: peer("torch", "--threads", cores))

@@ -56,6 +56,8 @@ def _command(name: str) -> click.Command:
         parent: int | None,
         **given: Any,
     ) -> None:
+        if frozen and config_files:
+            raise click.UsageError("--frozen holds every setting. Use --set, not --config.")
         files = start_logs(name, logs, label)
         if parent:
             end_with(parent)

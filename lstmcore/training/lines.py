@@ -85,7 +85,7 @@ class Lines:
             return Visit("too_narrow")
         if not math.isfinite(outcome.loss):
             return Visit("trainable", self.unread(draw.truth)._replace(loss=MAX_LOSS))
-        if self._quick and outcome.loss < SURE_LOSS:
+        if self._quick and abs(outcome.loss) < SURE_LOSS:
             errors = _faultless(draw.truth)
         else:
             outputs = outcome.probabilities[::-1] if draw.upside_down else outcome.probabilities

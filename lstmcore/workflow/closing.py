@@ -21,8 +21,10 @@ def print_result(plan: Plan) -> None:
     lines += [f"Model: {plan.model}", f"Report: {plan.folder / layout.REPORT}"]
     if ONLY_RUN not in plan.runs:
         lines.append(f"Comparison: {plan.folder / layout.COMPARISON}")
-    # Neither a reader that has left, as `head` does, nor a path that is not UTF-8 may fail a run.
-    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+    # Neither a closed stdout, as `head` leaves it, nor a path that is not UTF-8 may fail a run.
+    if sys.stdout is None:
+        return
+    with suppress(OSError), open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
         stdout.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
 
 

@@ -1,8 +1,10 @@
 """Before Snakemake starts a job: take the lock, make the plan, and freeze it for the jobs."""
 
+import os
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import BinaryIO
 
 from lstmcore.config.loading import changed_settings
@@ -76,9 +78,10 @@ def earlier_plan(plan: Plan) -> Plan | None:
 
 def _refuse_sources_among_results(settings: Settings) -> None:
     """The run would write among these lines, read its own results as lines, or prune them."""
-    folder = settings.folder.resolve()
+    folder = Path(os.path.realpath(settings.folder))  # Path.resolve fails on a loop of links.
     for source in (source for name in SOURCES for source in getattr(settings, name)):
-        if source.resolve() == folder or source.resolve().is_relative_to(folder / layout.WORK):
+        real = Path(os.path.realpath(source))
+        if real == folder or real.is_relative_to(folder / layout.WORK):
             raise LstmcoreError(
                 f"{source}: the run would write its own files among these lines. "
                 "Choose another name or output folder, or move the lines."

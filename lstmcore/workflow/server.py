@@ -60,7 +60,7 @@ class StepServer:
 
     def _stop(self) -> None:
         self.process.terminate()  # Only a server that is still loading heeds this.
-        os.close(self._lifeline)
+        os.write(self._lifeline, b"\0")  # Closing is not enough if a fork holds a copy.
         self.process.wait()
 
 

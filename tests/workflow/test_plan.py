@@ -291,6 +291,12 @@ def test_only_the_unfinished_runs_of_a_sweep_share_the_cores(plan):
     assert threads([0, 1, 2])["train"] == 12
 
 
+def test_a_loop_of_links_is_a_missing_source(plan, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(LstmcoreError, match="no such folder or file"):
+        plan({"test_data": tmp_path / "loop"})
+
+
 def test_lines_among_the_runs_own_files_are_refused(plan, lines):
     with pytest.raises(LstmcoreError, match="among these lines"):
         plan({"output": lines.parent, "name": lines.name})

@@ -38,11 +38,13 @@ def test_more_sources_than_fit_in_a_config_file(fresh):
     assert "Model: " in fresh.train(*sources, "--epochs", 1).stdout
 
 
-def test_a_run_succeeds_though_nobody_reads_its_result(finished):
+@pytest.mark.parametrize("redirection", ["", ">&-"])
+def test_a_run_succeeds_though_nobody_reads_its_result(finished, redirection):
     shutil.rmtree(work_file(finished, "finish-*"))
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run(finished.command(), cwd=finished.home, stdout=writer)
+    command = ["sh", "-c", f'exec "$@" {redirection}', "sh", *finished.command()]
+    done = subprocess.run(command, cwd=finished.home, stdout=writer)
     os.close(writer)
     assert done.returncode == 0
     assert work_file(finished, "finish-*/model.traineddata")
@@ -52,6 +54,13 @@ def test_a_fault_of_ours_reaches_the_log_file(step, tmp_path, monkeypatch):
     monkeypatch.setattr(report, "read_evaluation", lambda path: 1 / 0)
     assert step("report", "--evaluation", "e.h5", "--output", "r.html").exit_code == 1
     assert "ZeroDivisionError" in (tmp_path / "step.log").read_text()
+
+
+def test_a_config_file_cannot_hide_behind_frozen_settings(step, tmp_path):
+    (tmp_path / "own.yaml").write_text("seed: 1")
+    files = "--evaluation", "e.h5", "--output", "r.html"
+    result = step("report", *files, "--frozen", "s.json", "--config", str(tmp_path / "own.yaml"))
+    assert "--frozen holds every setting" in result.output
 
 
 def test_a_lack_of_memory_is_explained(step, tmp_path, monkeypatch):

@@ -3,9 +3,7 @@
 from lstmcore.backends.cpu.generators import draw
 from lstmcore.backends.cpu.moves import move
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
-from lstmcore.backends.cpu.vectors import (
-    floats,
-)
+from lstmcore.backends.cpu.vectors import floats
 from lstmcore.jit import helper
 
 

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, rows
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, rows, span
 from lstmcore.backends.cpu.sweeps import Span
 from lstmcore.backends.cpu.target import LANES, pair_product
 from lstmcore.backends.cpu.vectors import (
@@ -209,7 +209,7 @@ def product(operands: Operands, told: Told, lines: Lines) -> None:
     """y = x weights + bias."""
     x, y, weights = operands[0], operands[1], operands[2]
     for plane in range(x.planes):
-        source, result = (row(x, plane, 0), x.stride), (row(y, plane, 0), y.stride)
+        source, result = span(x, plane, 0), span(y, plane, 0)
         multiply(source, rows(x), weights, (bias(weights), 0), result, 0, NOTHING)
 
 
@@ -227,8 +227,8 @@ def update(operands: Operands, told: Told, lines: Lines) -> None:
 
 @helper
 def add_rows(y: tuple[int, int, int], count: int, runs: int, sums: int, columns: int) -> None:
-    """Add to the row `sums` each of `runs` runs of `count` rows, a panel at a time."""
-    for left in range(0, columns, PANEL):
+    """Add to the row `sums` each of `runs` runs of `count` rows, three vectors at a time."""
+    for left in range(0, columns, 3 * LANES):
         first = second = third = splat(0.0)
         for run in range(runs):
             for index in range(count):

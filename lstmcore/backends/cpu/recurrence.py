@@ -29,15 +29,15 @@ def _slab(operand: Operand, along_x: bool, plane: int, step: int) -> Span:
 
 
 @helper
-def _from(span: Span, index: int) -> Span:
-    return span[0] + index * span[1], span[1]
+def _from(block: Span, index: int) -> Span:
+    return block[0] + index * block[1], block[1]
 
 
 @helper
-def _fetch(span: Span, count: int, columns: int) -> None:
+def _fetch(block: Span, count: int, columns: int) -> None:
     for index in range(count):
         for offset in range(0, 4 * columns, CACHE_LINE):
-            prefetch(span[0] + index * span[1] + offset)
+            prefetch(block[0] + index * block[1] + offset)
 
 
 def recur(operands: Operands, told: Told, lines: Lines) -> None:
