@@ -52,9 +52,9 @@ def minibatches() -> None:
     def row(size: int) -> list[object]:
         done = train(TRAIN, *sets(f"merge.minibatch_size=1:{size}"))
         lines = done.metrics["lines_trained"]
-        return [size, lines, f"{score(done.model(), TEST):.3f}", f"{done.seconds:.0f}"]
+        return [size, lines, f"{score(done.model(), TEST):.3f}"]
 
-    table("Minibatch, Lines seen, CER, Seconds", map(row, (16, 32)))
+    table("Minibatch, Lines seen, CER", map(row, (16, 32)))
 
 
 def workers() -> None:
