@@ -9,6 +9,7 @@ BENCHMARKS = {
     function.__name__.replace("_", "-"): function
     for function in (
         throughput.peers,
+        throughput.other_networks,
         layers.layers,
         scaling.serial_share,
         throughput.options,

@@ -94,26 +94,31 @@ def rate(cores: int, changes: dict[str, Any]) -> float:
 
 
 def peers() -> None:
-    """Lines per second beside the peers (18 minutes)."""
-
-    def row(name: str, spec: str, cores: int) -> list[object]:
-        usual = spec == DEFAULT_SPEC
-        timers = [
-            lambda: rate(cores, {"network.spec": spec}),
-            lambda: peer("lstmtraining", "--spec", spec, "--threads", cores),
-        ]
-        if usual and find_spec("torch"):
-            timers.append(lambda: peer("torch", "--threads", cores))
-        # They take turns, so that a slow spell of the machine falls on all alike.
-        rounds = [[timer() for timer in timers] for _ in range(ROUNDS if usual else 1)]
-        ours, *others = map(median, zip(*rounds, strict=True))
-        cells = [cell for each in others for cell in (f"{each:.1f}", f"{ours / each:.2f}x")]
-        return [name, cores, f"{ours:.1f}", *cells, "", ""][:7]
-
-    cases = [("default", DEFAULT_SPEC, 2)]
-    cases += [(name, spec, 1) for name, spec in (STOCK_SPECS | OTHER_SPECS).items()]
+    """Lines per second beside the peers, for the stock networks (14 minutes)."""
+    cases = [("default", DEFAULT_SPEC, 2), *((name, spec, 1) for name, spec in STOCK_SPECS.items())]
     header = "Network, Cores, lstmcore, lstmtraining, Ratio, PyTorch, Ratio"
-    table(header, (row(*case) for case in cases))
+    table(header, ([*_compare(*case), "", ""][:7] for case in cases))
+
+
+def other_networks() -> None:
+    """The same for three other kinds of layer (4 minutes)."""
+    rows = (_compare(name, spec, 1) for name, spec in OTHER_SPECS.items())
+    table("Network, Cores, lstmcore, lstmtraining, Ratio", rows)
+
+
+def _compare(name: str, spec: str, cores: int) -> list[object]:
+    usual = spec == DEFAULT_SPEC
+    timers = [
+        lambda: rate(cores, {"network.spec": spec}),
+        lambda: peer("lstmtraining", "--spec", spec, "--threads", cores),
+    ]
+    if usual and find_spec("torch"):
+        timers.append(lambda: peer("torch", "--threads", cores))
+    # They take turns, so that a slow spell of the machine falls on all alike.
+    rounds = [[timer() for timer in timers] for _ in range(ROUNDS if usual else 1)]
+    ours, *others = map(median, zip(*rounds, strict=True))
+    cells = (cell for each in others for cell in (f"{each:.1f}", f"{ours / each:.2f}x"))
+    return [name, cores, f"{ours:.1f}", *cells]
 
 
 def options() -> None:

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from signal import SIGKILL
+from signal import SIG_DFL, SIGINT, SIGKILL, signal
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 600
@@ -63,6 +63,8 @@ class Project:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A shell's background job would pass on that it ignores Ctrl-C.
+                preexec_fn=lambda: signal(SIGINT, SIG_DFL),
             )
         try:
             yield process
