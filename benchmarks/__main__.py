@@ -1,6 +1,8 @@
 """Run the named benchmarks, or all of them. They need ../shared and Debian's tesseract-ocr."""
 
 import argparse
+import subprocess
+import sys
 
 from benchmarks import accuracy, interfaces, layers, scaling, stock_models, throughput
 from benchmarks.common import SHARED
@@ -43,7 +45,13 @@ def main() -> None:
         parser.error(f"there is no benchmark named {min(unknown)}; --help lists them")
     if not SHARED.is_dir():
         parser.error(f"{SHARED} is missing; it holds the data, the peers and the scorer")
-    for name in names:
+    if len(names) > 1:
+        # Each in a process of its own: a child's peak memory starts at that of its parent.
+        for name in names:
+            if status := subprocess.call([sys.executable, "-m", "benchmarks", name]):
+                sys.exit(status)
+    else:
+        (name,) = names
         print(f"\n## {name}", flush=True)
         BENCHMARKS[name]()
 

@@ -93,11 +93,11 @@ def commands() -> None:
     def timed() -> Iterator[list[object]]:
         for label, arguments in cases.items():
             done = run(*LSTMCORE, *arguments)
-            yield [label, f"{done.seconds:.2f}", f"{done.megabytes:.0f}"]
+            yield [label, f"{done.seconds:.2f}"]
         done = run(sys.executable, "-c", API, frk, images[0])
-        yield ["Python API, 1 image, 8-bit", f"{done.seconds:.2f}", f"{done.megabytes:.0f}"]
+        yield ["Python API, 1 image, 8-bit", f"{done.seconds:.2f}"]
 
-    table("Command, Seconds, Peak MB", timed())
+    table("Command, Seconds", timed())
 
 
 def _large_alphabet(work: Path) -> Path:

@@ -2,7 +2,7 @@
 
 A row's result does not depend on the rows beside it, so a line reads the same in any batch. With
 8-bit models every operand is a whole number. Sums of those are exact, in float32 as well as in the
-pairs of int16 that some processors multiply twice as fast.
+pairs of int16 that some processors multiply in one instruction.
 """
 
 from functools import reduce
