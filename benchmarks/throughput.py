@@ -122,7 +122,7 @@ def _compare(name: str, spec: str, cores: int) -> list[object]:
 
 
 def options() -> None:
-    """Each option of the optimiser changed alone (2 minutes)."""
+    """Each option of the compiler changed alone (2 minutes)."""
     flags = [each.name for each in fields(DEFAULT) if each.default is True]
     changes: list[tuple[str, Any]] = [(name, False) for name in flags]
     changes += [("memory_compression_level", 0), ("memory_compression_level", 2)]

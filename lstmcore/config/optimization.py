@@ -1,4 +1,4 @@
-"""The options of the plan optimiser: Kaldi's NnetOptimizeOptions, with its names and defaults.
+"""The options of the compiler: Kaldi's NnetOptimizeOptions, with its names and defaults.
 
 This is a plain dataclass, so that recognition can use it without importing pydantic.
 """

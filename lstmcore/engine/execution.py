@@ -44,13 +44,13 @@ class Executor:
         self._programs = {request.height: Program(plan, self.weights)}
         self._threads = threading.local()
 
-    def start(self, samples: Sequence[Sample], gradient: np.ndarray | None = None) -> "Run":
+    def start(self, samples: Sequence[Sample], gradient: np.ndarray | None = None) -> "MicroBatch":
         """Run lines of one height forward. The results last until this thread's next start."""
         height = len(samples[0].pixels)
         if height not in self._programs:
             plan = compile_plan(replace(self.request, height=height), self.options)
             self._programs[height] = Program(plan, self.weights)
-        return Run(self, self._programs[height], samples, gradient)
+        return MicroBatch(self, self._programs[height], samples, gradient)
 
     def memory(self, size: int) -> np.ndarray:
         """Return this thread's arena, grown to at least `size` bytes."""
@@ -66,8 +66,8 @@ class Executor:
         return self._threads.arena
 
 
-class Run:
-    """One micro-batch between its forward and its backward pass."""
+class MicroBatch:
+    """A few lines between their forward and their backward pass."""
 
     def __init__(
         self,

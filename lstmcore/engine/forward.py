@@ -48,7 +48,7 @@ class Forward:
             if self.network.frames(line.shape[1], len(line))
         }
         for group in groups(usable):
-            run = self._executor.start([usable[index] for index in group])
+            batch = self._executor.start([usable[index] for index in group])
             for line, index in enumerate(group):
-                results[index] = run.result(0, line).copy()
+                results[index] = batch.result(0, line).copy()
         return results

@@ -13,7 +13,7 @@ import numpy as np
 
 from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
-from lstmcore.engine.execution import Executor, Run, Sample, groups
+from lstmcore.engine.execution import Executor, MicroBatch, Sample, groups
 from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
@@ -133,14 +133,14 @@ class Gradients:
                 nothing = np.empty((0, self.network.classes), np.float32)
                 report(index, Outcome(False, 0.0, 0.0, 0.0, False, True, nothing, nothing))
         for group in groups(samples):
-            run = self._executor.start([samples[index] for index in group], slot)
-            outcomes = [_outcome(run, line, examples[index]) for line, index in enumerate(group)]
+            batch = self._executor.start([samples[index] for index in group], slot)
+            outcomes = [_outcome(batch, line, examples[index]) for line, index in enumerate(group)]
             for index, outcome in zip(group, outcomes, strict=True):
                 report(index, outcome)
                 if outcome.skipped:
                     outcome.errors.fill(0)
             if backward and not all(outcome.skipped for outcome in outcomes):
-                run.backward()
+                batch.backward()
 
     def _sum_slots(self, count: int) -> None:
         def add(span: slice) -> None:
@@ -151,9 +151,9 @@ class Gradients:
         self.workers.map(add, [slice(at, at + size) for at in range(0, self.network.size, size)])
 
 
-def _outcome(run: Run, line: int, example: Example) -> Outcome:
-    probabilities, errors = run.result(0, line), run.result(2, line)
-    loss, squares, large, largest = run.result(1, line)[0].tolist()
+def _outcome(batch: MicroBatch, line: int, example: Example) -> Outcome:
+    probabilities, errors = batch.result(0, line), batch.result(2, line)
+    loss, squares, large, largest = batch.result(1, line)[0].tolist()
     return Outcome(
         feasible=True,
         loss=loss,

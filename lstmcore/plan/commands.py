@@ -203,6 +203,7 @@ OPERATIONS = {
     "widen": Traits(),
     "loss": Traits(local=False),
 }
+ENGINE_OPERATIONS = ("accept", "handover")  # Every other operation needs a kernel.
 
 
 @dataclass(frozen=True)
@@ -295,7 +296,8 @@ class Plan:
     def stops(self) -> tuple[int, int]:
         """The positions at which the engine fills in the images, and reads the results."""
         operations = [command.operation for command in self.commands]
-        return operations.index("accept"), operations.index("handover")
+        accept, handover = map(operations.index, ENGINE_OPERATIONS)
+        return accept, handover
 
     @cached_property
     def forks(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from lstmcore.config.optimization import OptimizeOptions
-from lstmcore.plan import derivatives, memory, merging, rows, tiling
+from lstmcore.plan import derivatives, memory, rows, share_buffers, tiling
 from lstmcore.plan.commands import Plan
 from lstmcore.plan.lowering import lower
 from lstmcore.plan.request import Request
@@ -32,8 +32,8 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
         ("snip gathers", on and options.snip_row_ops, rows.snip_gathers),
         ("gathers to blocks", on and options.optimize_row_ops, rows.gathers_to_blocks),
         ("convert addition", on and options.convert_addition, rows.convert_addition),
-        ("extend matrices", on and options.extend_matrices, merging.extend_matrices),
-        ("merge buffers", on, partial(merging.merge_buffers, options=options)),
+        ("extend matrices", on and options.extend_matrices, share_buffers.extend_matrices),
+        ("merge buffers", on, partial(share_buffers.merge_buffers, options=options)),
         ("skip zero rows", on, derivatives.skip_zero_rows),
         ("drop zeroing", on and options.initialize_undefined, memory.drop_zeroing),
         ("move zeroing", sized, memory.move_zeroing),

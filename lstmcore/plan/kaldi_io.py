@@ -1,4 +1,4 @@
-"""The optimiser's options in Kaldi's text and binary forms."""
+"""The compiler's options in Kaldi's text and binary forms."""
 
 import re
 import struct

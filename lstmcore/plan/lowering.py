@@ -69,7 +69,9 @@ class _Lowering(Builder):
                 return self.lstm_2d(layer, self.edge(value))
             case layers.SoftmaxLstm():
                 return self.softmax_lstm(layer, self.dropout(self.edge(value)))
-        return self.output(self.dropout(self.edge(value)))
+            case layers.Output():
+                return self.output(self.dropout(self.edge(value)))
+        raise TypeError(f"no lowering for {type(layer).__name__}")
 
     def parallel(self, layer: layers.Parallel, value: View) -> View:
         inputs = [self.edge(value) for _ in layer.branches]

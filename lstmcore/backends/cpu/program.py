@@ -18,7 +18,7 @@ from lstmcore.backends.cpu.operands import SIGNATURE, Operand
 from lstmcore.backends.cpu.packing import PackedWeights
 from lstmcore.backends.cpu.vectors import FLUSH_DENORMALS, I64, int64s, primitive, swap_float_mode
 from lstmcore.jit import callback, kernel
-from lstmcore.plan.commands import Block, Command, Plan, Size, View
+from lstmcore.plan.commands import ENGINE_OPERATIONS, Block, Command, Plan, Size, View
 from lstmcore.plan.request import pixels_per_step
 from lstmcore.plan.tiling import TILE
 
@@ -61,7 +61,7 @@ class Program:
         commands = []
         for position, command in enumerate(plan.commands):
             with _COMPILING:
-                runs = command.operation in _MODULES
+                runs = command.operation not in ENGINE_OPERATIONS
                 address = _compiled(command.operation).address if runs else 0
             found = self._operands(command)
             same = [each.loop == command.loop for each in plan.commands[position:]]
