@@ -120,6 +120,8 @@ train:
   max_change: null
   # Limit on the norm of the whole step; 0 is off, unset suits the network.
   max_change_global: null
+  # Operands of large products; int16 is faster on x86.
+  precision: int16
   # Training BCER (%) at which stage 0 ends.
   transition_error: 10.0
   # Share of the run after which stage 0 ends regardless.

@@ -68,6 +68,9 @@ class TrainSettings(Section):
         ge=0,
         description="Limit on the norm of the whole step; 0 is off, unset suits the network",
     )
+    precision: Literal["int16", "float32"] = Field(
+        default="int16", description="Operands of large products; int16 is faster on x86"
+    )
     transition_error: float = Field(
         default=10.0, ge=0, le=100, description="Training BCER (%) at which stage 0 ends"
     )

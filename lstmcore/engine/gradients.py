@@ -60,7 +60,10 @@ class Outcome:
 
 
 class Gradients:
-    """Computes losses and their gradient for one network. `frozen` names matrices."""
+    """Computes losses and their gradient for one network. `frozen` names matrices.
+
+    With `int16`, the operands of large products are rounded where that is faster.
+    """
 
     def __init__(
         self,
@@ -71,9 +74,12 @@ class Gradients:
         frozen: frozenset[str] = frozenset(),
         dropout: float = 0.0,
         lines_per_task: int = LINES_PER_TASK,
+        int16: bool = False,
     ) -> None:
         self.network, self.workers, self.lines_per_task = network, workers, lines_per_task
-        request = Request(network, network.tallest_input, blank, frozenset(frozen), dropout)
+        request = Request(
+            network, network.tallest_input, blank, frozenset(frozen), dropout, int16=int16
+        )
         self._executor = Executor(request, options, workers)
         self._slots: list[np.ndarray] = []
 

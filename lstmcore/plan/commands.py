@@ -122,13 +122,17 @@ class Buffer:
 
 
 class Block(NamedTuple):
-    """Some rows of the network's matrix number `matrix`, with or without the bias."""
+    """Some rows of the network's matrix number `matrix`, with or without the bias.
+
+    Products with an `int16` block round their operands, where the processor is faster that way.
+    """
 
     matrix: int
     row: int
     rows: int
     bias: bool = False
     transposed: bool = False
+    int16: bool = False
 
     @property
     def backward(self) -> "Block":

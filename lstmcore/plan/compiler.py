@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from lstmcore.config.optimization import OptimizeOptions
-from lstmcore.plan import derivatives, memory, rows, share_buffers, tiling
+from lstmcore.plan import derivatives, memory, precision, rows, share_buffers, tiling
 from lstmcore.plan.commands import Plan
 from lstmcore.plan.lowering import lower
 from lstmcore.plan.request import Request
@@ -21,6 +21,7 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
     tiled = looped or (request.blank is not None and on)
     sized = looped or (on and options.move_sizing_commands)
     reuse = on and options.allocate_from_other
+    int16 = on and request.int16
     table: list[tuple[str, bool, Pass]] = [
         ("derivative window", True, partial(derivatives.limit_derivatives, options=options)),
         ("pool first", on and level >= 1, derivatives.pool_first),
@@ -35,6 +36,7 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
         ("extend matrices", on and options.extend_matrices, share_buffers.extend_matrices),
         ("merge buffers", on, partial(share_buffers.merge_buffers, options=options)),
         ("skip zero rows", on, derivatives.skip_zero_rows),
+        ("round products", int16, partial(precision.round_products, network=request.network)),
         ("drop zeroing", on and options.initialize_undefined, memory.drop_zeroing),
         ("move zeroing", sized, memory.move_zeroing),
         ("tile columns", tiled, tiling.tile_columns),

@@ -141,7 +141,7 @@ def _view(plan: Plan, view: View) -> str:
 
 
 def _block(network: Network, block: Block) -> str:
-    rows = f"{block.row}:{block.row + block.rows}{'+bias' * block.bias}"
+    rows = f"{block.row}:{block.row + block.rows}{'+bias' * block.bias}{' int16' * block.int16}"
     return f"<{network.matrices[block.matrix].name} {rows}>{'ᵀ' * block.transposed}"
 
 

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from lstmcore.network.network import Network
-from lstmcore.plan.commands import (
-    View,
-)
+from lstmcore.plan.commands import View
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a plan computes. With a `blank` it trains, and without one it recognises."""
+    """What a plan computes. With a `blank` it trains, and without one it recognises.
+
+    `int8` is Tesseract's arithmetic for 8-bit models. `int16` allows rounded products in training.
+    """
 
     network: Network
     height: int
@@ -18,6 +19,7 @@ class Request:
     frozen: frozenset[str] = frozenset()
     dropout: float = 0.0
     int8: bool = False
+    int16: bool = False
 
 
 def pixels_per_step(network: Network, view: View) -> int:

@@ -231,4 +231,5 @@ class Trainer:
             frozen=frozenset(run.notes.get("frozen", ())),
             dropout=dropout,
             lines_per_task=run.plan.lines_per_task,
+            int16=self.recipe.settings.precision == "int16",
         )

@@ -85,6 +85,16 @@ def assert_agree(network, found, wanted, tolerance=2e-4):
         )
 
 
+def assert_int16_is_close(network, weights, examples, **settings):
+    """Hold rounded products to the bound of docs/architecture.md, matrix by matrix."""
+    losses, gradient = computed(network, weights, examples, int16=True, **settings)
+    true_losses, true = expected(network, weights, examples)
+    np.testing.assert_allclose(losses, true_losses, rtol=1e-3)
+    for matrix in network.matrices:
+        error, size = (np.linalg.norm(matrix.of(each)) for each in (gradient - true, true))
+        assert error <= 2e-3 * size, matrix.name
+
+
 def assert_pairs_agree(network, weights, examples):
     """Compare an 8-bit model's products in pairs of int16 with those in float32, bit for bit."""
     lines, noises = [e.pixels for e in examples], [Noise(e.seed) for e in examples]

@@ -75,7 +75,7 @@ def test_the_number_of_cores_changes_no_bit(name, widths):
     [
         *(SPECS[name] for name in ("stock", "one unit", "parallel", "2-D", "softmax LSTM")),
         "[1,1,0,3 Ct1,1,401 Ct1,1,4096 Ct1,1,5 O1c]",  # few rows fit the scratch memory at a time
-        "[1,1,0,3 Ct1,1,4097 O1c]",  # too deep for pairs
+        "[1,1,0,3 Ct1,1,32257 O1c]",  # too deep for pairs
     ],
 )
 def test_pairs_of_int16_change_no_bit_of_an_8_bit_model(spec):

@@ -8,24 +8,37 @@ from pathlib import Path
 
 import pytest
 
-from lstmcore.backends.cpu.target import IS_X86
+from lstmcore.backends.cpu.target import IS_X86, LANES
 
 # LLVM splits a vector that is too wide for the processor, so any width runs anywhere.
 SCRIPT = """
 import sys
 from lstmcore.backends.cpu import target
-if sys.argv[1] != "generic":
-    target.LANES = int(sys.argv[1])
-from tests.engine.cases import assert_agree, assert_pairs_agree, case, computed, expected
-spec = "[1,12,0,1 Ct3,3,18 Mp3,3 Lfys9 Lbx17 Lfx50 O1c]"
-network, weights, examples = case(spec, (3, 40, 41, 80, 110))
-assert_agree(network, computed(network, weights, examples), expected(network, weights, examples))
-assert_pairs_agree(network, weights, examples)
+if sys.argv[1] == "16 lanes":
+    target.LANES = 16
+from tests.engine import cases
+spec = "[1,12,0,1 Ct3,3,18 Mp3,3 Lfys19 Lbx17 Lfx50 O1c]"
+case = cases.case(spec, (3, 40, 41, 80, 110))
+cases.assert_agree(case[0], cases.computed(*case), cases.expected(*case))
+cases.assert_int16_is_close(*case)
+cases.assert_pairs_agree(*case)
 print(target.LANES)
 """
 
+PRODUCT_CODE = """
+from lstmcore.backends.cpu import operands, products
+from lstmcore.jit import callback
+callback(products.product, operands.SIGNATURE)
+print(products.panel.inspect_asm(products.panel.signatures[0]))
+"""
 
-def output_of(script, argument, settings):
+AVX2 = "+avx,+avx2,+fma"
+
+
+def output_of(script, argument, cache, processor=None, features=""):
+    settings = {"NUMBA_CACHE_DIR": str(cache)}
+    if processor:
+        settings |= {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": features}
     done = subprocess.run(
         [sys.executable, "-c", script, argument],
         cwd=Path(__file__).parents[2],
@@ -37,26 +50,33 @@ def output_of(script, argument, settings):
     return done.stdout
 
 
-@pytest.mark.parametrize(("build", "lanes"), [("generic", ("4", "8")), ("16", ("16",))])
-def test_gradients_are_right_in_other_builds(build, lanes, tmp_path):
-    settings = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    if build == "generic":
-        settings |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    assert output_of(SCRIPT, build, settings).strip() in lanes
+def test_gradients_are_right_in_the_generic_build(tmp_path):
+    assert output_of(SCRIPT, "", tmp_path, "generic").strip() in ("4", "8")
 
 
-AVX512_SCRIPT = """
-from lstmcore.backends.cpu import operands, products
-from lstmcore.jit import callback
-callback(products.product, operands.SIGNATURE)
-print(products.panel.inspect_asm(products.panel.signatures[0]))
-"""
+def test_gradients_are_right_at_the_other_wide_width(tmp_path):
+    if LANES == 16:
+        assert output_of(SCRIPT, "", tmp_path, "haswell", AVX2).strip() == "8"
+    else:
+        assert output_of(SCRIPT, "16 lanes", tmp_path).strip() == "16"
 
 
 @pytest.mark.skipif(not IS_X86, reason="needs LLVM's x86 target")
-def test_the_products_compile_for_avx_512(tmp_path):
-    """They are not run, since this processor may lack the instructions."""
-    chosen = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": "+avx512f,+avx512bw"}
-    code = output_of(AVX512_SCRIPT, "", chosen | {"NUMBA_CACHE_DIR": str(tmp_path)})
-    assert re.search(r"vpmaddwd\s.*zmm", code)
-    assert re.search(r"vfmadd\w+\s.*zmm", code)
+@pytest.mark.parametrize(
+    ("processor", "features", "instruction"),
+    [
+        ("haswell", AVX2, r"vpmaddwd\s.*ymm"),
+        ("alderlake", f"{AVX2},+avxvnni", r"vpdpwssd\s.*ymm"),
+        ("skylake-avx512", "+avx512f,+avx512bw", r"vpmaddwd\s.*zmm"),
+        ("cascadelake", "+avx512f,+avx512bw,+avx512vnni", r"vpdpwssd\s.*zmm"),
+    ],
+    ids=["AVX2", "AVX-VNNI", "AVX-512", "AVX-512 VNNI"],
+)
+def test_the_product_of_pairs_keeps_its_sums_in_registers(
+    processor, features, instruction, tmp_path
+):
+    """The code is not run, since this processor may lack the instructions."""
+    blocks = output_of(PRODUCT_CODE, "", tmp_path, processor, features).split("\tj")
+    loops = [block for block in blocks if len(re.findall(instruction, block)) == 12]
+    assert loops
+    assert not any(re.search(r"[yz]mm.*%rsp|%rsp.*[yz]mm", loop.split(":")[-1]) for loop in loops)

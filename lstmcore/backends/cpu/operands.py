@@ -8,6 +8,8 @@ from numba import types
 from lstmcore.backends.cpu.vectors import I64, primitive
 from lstmcore.plan.commands import Parameters
 
+ROUNDED, EXACT = 1, 2
+
 
 class Operand(NamedTuple):
     """A view in memory, cut to the steps being worked on. Strides are in bytes.
@@ -18,7 +20,8 @@ class Operand(NamedTuple):
 
     Packed weights have `steps` rows, with their bias at `address + plane_stride` and their 8-bit
     scales one `stride` further. A gradient's bias row is at the same place, if that is not 0.
-    `paired` weights are int16, and those of two rows share the place of one float32.
+    `paired` is ROUNDED or EXACT if the products are made from int16. Two rows of such weights share
+    the place of one, and their units are one `stride` behind the scales.
     """
 
     address: int = 0
@@ -99,6 +102,11 @@ def zeros(builder: Any, weights: Any) -> Any:
 @primitive(types.int64)
 def scales(builder: Any, weights: Any) -> Any:
     return builder.add(bias(builder, weights), _field(builder, weights, "stride"))
+
+
+@primitive(types.int64)
+def units(builder: Any, weights: Any) -> Any:
+    return builder.add(scales(builder, weights), _field(builder, weights, "stride"))
 
 
 @primitive(types.int64)

@@ -1,8 +1,8 @@
 """Matrix products. One register-blocked loop serves them all, inside recurrences too.
 
-A row's result does not depend on the rows beside it, so a line reads the same in any batch. With
-8-bit models every operand is a whole number. Sums of those are exact, in float32 as well as in the
-pairs of int16 that some processors multiply in one instruction.
+A row's result does not depend on the rows beside it, so a line reads the same in any batch. Some
+processors multiply pairs of int16 in one instruction; `pairs.py` makes those. With 8-bit models
+every operand is a whole number, and the sums are exact either way.
 """
 
 from functools import reduce
@@ -12,9 +12,21 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, rows, span
+from lstmcore.backends.cpu.operands import (
+    EXACT,
+    Lines,
+    Operand,
+    Operands,
+    Told,
+    bias,
+    row,
+    rows,
+    span,
+    units,
+)
+from lstmcore.backends.cpu.pairs import Runs, pair_along_columns, pair_along_rows
 from lstmcore.backends.cpu.sweeps import Span
-from lstmcore.backends.cpu.target import LANES, pair_product
+from lstmcore.backends.cpu.target import LANES, ROOM_FOR_PAIRS, pair_product
 from lstmcore.backends.cpu.vectors import (
     F32,
     FLOATS,
@@ -24,7 +36,6 @@ from lstmcore.backends.cpu.vectors import (
     SCRATCH_BYTES,
     Lanes,
     call,
-    inside,
     load,
     pointer,
     prefetch,
@@ -33,16 +44,23 @@ from lstmcore.backends.cpu.vectors import (
     splat,
     store,
     store_first,
-    store_int16,
 )
 from lstmcore.jit import helper
+from lstmcore.plan.commands import CACHE_LINE
 
 BLOCK_ROWS, BLOCK_VECTORS = 4, 3  # 12 sums, 3 weights and an input fill AVX2's 16 registers.
 PANEL = BLOCK_VECTORS * LANES
 ROWS_IN_CACHE = 96
 NOTHING = (0, 0)  # for `multiply`, when no rows are worth fetching ahead
 
-MAX_PAIRED_DEPTH = SCRATCH_BYTES // (2 * BLOCK_ROWS)
+FLOAT32 = (0, 0)  # for `panel`, when the operands have no units
+
+# The scratch memory holds units, then rows of pairs.
+_UNITS_BYTES = 4096
+_PAIRS_BYTES = SCRATCH_BYTES - _UNITS_BYTES
+MAX_PAIRED_DEPTH = _PAIRS_BYTES // (2 * BLOCK_ROWS)
+PAIRED_ROWS = 192  # of an update at a time; their values in one column share a unit
+_PAIRED_INPUTS = 512  # With a panel of errors, so many columns of those rows fit.
 
 
 def _add_pairs(value: Lanes, factor: Any, sums: Any) -> Lanes:
@@ -54,7 +72,8 @@ def _add_pairs(value: Lanes, factor: Any, sums: Any) -> Lanes:
 
 
 def _emit_panel(builder: Any, vectors: int, paired: bool, operands: list[list[Any]]) -> None:
-    a, b, start, c, (height, depth, runs, columns), ahead = operands
+    a, b, start, c, (height, depth, runs, columns), ahead, unit = operands
+    block_rows = BLOCK_ROWS if vectors > 1 else 2 * BLOCK_ROWS  # enough sums to hide the latency
     add_product = _add_pairs if paired else Lanes.fma
     offsets = [I64(vector * LANES) for vector in range(vectors)]
 
@@ -64,10 +83,10 @@ def _emit_panel(builder: Any, vectors: int, paired: bool, operands: list[list[An
     def at(address: Any, offset: Any) -> Any:
         return pointer(builder, address, FLOATS, F32, offset)
 
-    with cgutils.for_range_slice(builder, I64(0), height, I64(BLOCK_ROWS)) as (top, _):
+    with cgutils.for_range_slice(builder, I64(0), height, I64(block_rows)) as (top, _):
         # Past the last row, that row is computed again and stored again: no branch is needed.
         last = builder.sub(height, I64(1))
-        wanted = [builder.add(top, I64(number)) for number in range(BLOCK_ROWS)]
+        wanted = [builder.add(top, I64(number)) for number in range(block_rows)]
         numbers = [builder.select(builder.icmp_signed("<", n, last), n, last) for n in wanted]
         sums = [
             [cgutils.alloca_once_value(builder, FLOATS(None)) for _ in offsets] for _ in numbers
@@ -82,16 +101,25 @@ def _emit_panel(builder: Any, vectors: int, paired: bool, operands: list[list[An
             for number, slots in zip(numbers, sums, strict=True):
                 left = moved(a[0], (number, a[1]), (term.index, a[2]), (run.index, a[3]))
                 value = Lanes(builder, builder.load(builder.inttoptr(left, F32.as_pointer())))
+                if paired and vectors == BLOCK_VECTORS and not ROOM_FOR_PAIRS:
+                    # Reading one factor anew for each row frees its register. A sum on the stack
+                    # would cost nearly all that the pairs gain.
+                    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], True)
+                    factors[0] = builder.load(at(right, offsets[0]), align=1)
                 for factor, slot in zip(factors, slots, strict=True):
                     builder.store(add_product(value, factor, builder.load(slot)).value, slot)
         results = []
         for number, slots in zip(numbers, sums, strict=True):
             given, target = moved(start[0], (number, start[1])), moved(c[0], (number, c[1]))
             for offset, slot in zip(offsets, slots, strict=True):
-                value = builder.load(slot)
-                value = builder.sitofp(builder.bitcast(value, INTS), FLOATS) if paired else value
-                value = builder.fadd(value, builder.load(at(given, offset), align=1))
-                results.append((value, at(target, offset)))
+                value, before = builder.load(slot), builder.load(at(given, offset), align=1)
+                if paired:
+                    whole = Lanes(builder, builder.sitofp(builder.bitcast(value, INTS), FLOATS))
+                    of_row = builder.load(pointer(builder, unit[0], F32, F32, number))
+                    value = (whole * builder.load(at(unit[1], offset), align=1)).fma(of_row, before)
+                else:
+                    value = Lanes(builder, value) + before
+                results.append((value.value, at(target, offset)))
         for index, (value, target) in enumerate(results, 1):
             if index % vectors:
                 builder.store(value, target, align=1)
@@ -122,28 +150,20 @@ def panel(
     c: tuple[int, int],
     size: tuple[int, int, int, int],
     ahead: tuple[int, int, int],
-    paired: int,
+    unit: tuple[int, int],
 ) -> None:
     """C = start + A B, for at most PANEL columns. The sum goes over `runs` runs of `depth` terms.
 
     a: address, and strides per row, term and run. b: address, and strides per term and run.
     start, c: address and stride per row; they may be the same. size: rows, depth, runs, columns.
     ahead: memory to fetch into the cache meanwhile, with its strides per row and term.
-    paired: each term of A and B is two int16.
+    unit: FLOAT32, or the addresses of the units of A's rows and of B's columns. Each term of A
+    and B is then two int16.
     """
-    if paired:
-        _paired_panel(a, b, start, c, size, ahead)
+    if unit[0]:
+        _paired_panel(a, b, start, c, size, ahead, unit)
     else:
-        _float_panel(a, b, start, c, size, ahead)
-
-
-@helper
-def _to_pairs(x: Span, count: int, depth: int, target: Span) -> None:
-    """Turn rows of whole numbers into int16, filled up with zeros to whole vectors."""
-    for index in range(count):
-        for column in range(0, depth, LANES):
-            value = inside(load(x[0] + index * x[1], column), depth - column, 0.0)
-            store_int16(target[0] + index * target[1], column, column + LANES, value)
+        _float_panel(a, b, start, c, size, ahead, unit)
 
 
 @helper
@@ -158,8 +178,9 @@ def multiply(
     """
     columns, paired = weights.columns, weights.paired
     depth = (weights.steps + 1) // 2 if paired else weights.steps
-    pairs = scratch(), 2 * LANES * ((weights.steps + LANES - 1) // LANES)
-    fitting = SCRATCH_BYTES // (BLOCK_ROWS * pairs[1]) * BLOCK_ROWS if paired else ROWS_IN_CACHE
+    row_units = scratch() if paired else 0
+    pairs = row_units + _UNITS_BYTES, 2 * LANES * ((weights.steps + LANES - 1) // LANES)
+    fitting = _PAIRS_BYTES // (BLOCK_ROWS * pairs[1]) * BLOCK_ROWS if paired else ROWS_IN_CACHE
     most = min(fitting, ROWS_IN_CACHE)
     panels = (columns + PANEL - 1) // PANEL
     ahead = ahead if ahead[0] else (x[0], 0)  # Fetching an unmapped address is slow.
@@ -168,25 +189,23 @@ def multiply(
     for top in range(0, count, most):
         height, source = min(most, count - top), (x[0] + top * x[1], x[1])
         if paired:
-            _to_pairs(source, height, weights.steps, pairs)
+            pair_along_rows(source, height, weights.steps, pairs, row_units, int(paired == EXACT))
             source = pairs
         for index in range(panels):
             left = PANEL * (panels - 1 - index if turn & 1 else index)
             panel(
                 (source[0], source[1], 4, 0),
-                (weights.address + 4 * left * depth, 4 * PANEL, 0),
+                (weights.address + 4 * left * weights.steps, 4 * PANEL, 0),
                 (start[0] + top * start[1] + 4 * left, start[1]),
                 (y[0] + top * y[1] + 4 * left, y[1]),
                 (height, depth, 1, min(PANEL, columns - left)),
                 (ahead[0] + top * ahead[1] + index * height * share, share, pace),
-                paired,
+                (row_units, units(weights) + 4 * left),
             )
 
 
 @helper
-def add_outer(
-    x: tuple[int, int, int], y: tuple[int, int, int], count: int, runs: int, gradient: Operand
-) -> None:
+def add_outer(x: Runs, y: Runs, count: int, runs: int, gradient: Operand) -> None:
     """gradient += xᵀ y over `runs` runs of `count` rows: (address, stride, stride per run).
 
     A gradient's bias row, if it has one, gets the sum of y.
@@ -200,9 +219,37 @@ def add_outer(
             y[1],
         )
         a, b = (x[0], 4, x[1], x[2]), (y[0] + 4 * left, y[1], y[2])
-        panel(a, b, sums, sums, size, next_panel, 0)
+        panel(a, b, sums, sums, size, next_panel, FLOAT32)
         if gradient.plane_stride:
             add_rows(b, count, runs, bias(gradient) + 4 * left, size[3])
+
+
+@helper
+def _add_outer_in_pairs(x: Runs, y: Runs, count: int, runs: int, gradient: Operand) -> None:
+    """Like `add_outer`, for at most PAIRED_ROWS rows in all, with a run's count made even."""
+    y_units, depth = scratch(), runs * ((count + 1) // 2)
+    x_units, y_pairs = y_units + 4 * PANEL, (y_units + _UNITS_BYTES, 4 * PANEL)
+    for top in range(0, gradient.steps, _PAIRED_INPUTS):
+        inputs = min(_PAIRED_INPUTS, gradient.steps - top)
+        x_pairs = y_pairs[0] + depth * y_pairs[1], CACHE_LINE * (4 * inputs // CACHE_LINE + 1 | 1)
+        pair_along_columns(
+            (x[0] + 4 * top, x[1], x[2]), count, runs, inputs, x_pairs, x_units, 0, 0
+        )
+        for left in range(0, gradient.columns, PANEL):
+            columns, b = min(PANEL, gradient.columns - left), (y[0] + 4 * left, y[1], y[2])
+            biases = bias(gradient) + 4 * left if gradient.plane_stride and not top else 0
+            pair_along_columns(b, count, runs, columns, y_pairs, y_units, biases, 0)
+            next_panel = b[0] + 4 * PANEL, (4 * PANEL + inputs) // inputs, 2 * y[1]
+            sums = row(gradient, 0, top) + 4 * left, gradient.stride
+            panel(
+                (x_pairs[0], 4, x_pairs[1], 0),
+                (y_pairs[0], y_pairs[1], 0),
+                sums,
+                sums,
+                (inputs, depth, 1, columns),
+                next_panel,
+                (x_units, y_units),
+            )
 
 
 def product(operands: Operands, told: Told, lines: Lines) -> None:
@@ -216,17 +263,21 @@ def product(operands: Operands, told: Told, lines: Lines) -> None:
 def update(operands: Operands, told: Told, lines: Lines) -> None:
     """Add to the gradient of the weights that turn x into the sums whose derivative is given."""
     x, errors, gradient = operands[0], operands[1], operands[2]
-    together = max(1, ROWS_IN_CACHE // rows(x))
+    most = PAIRED_ROWS if gradient.paired else ROWS_IN_CACHE
+    together = max(1, most // (rows(x) + rows(x) % 2))
     for plane in range(0, x.planes, together):
         runs = min(together, x.planes - plane)
-        for top in range(0, rows(x), ROWS_IN_CACHE):
-            count = min(ROWS_IN_CACHE, rows(x) - top)
+        for top in range(0, rows(x), most):
+            count, source = min(most, rows(x) - top), (row(x, plane, top), x.stride, x.plane_stride)
             y = (row(errors, plane, top), errors.stride, errors.plane_stride)
-            add_outer((row(x, plane, top), x.stride, x.plane_stride), y, count, runs, gradient)
+            if gradient.paired:
+                _add_outer_in_pairs(source, y, count, runs, gradient)
+            else:
+                add_outer(source, y, count, runs, gradient)
 
 
 @helper
-def add_rows(y: tuple[int, int, int], count: int, runs: int, sums: int, columns: int) -> None:
+def add_rows(y: Runs, count: int, runs: int, sums: int, columns: int) -> None:
     """Add to the row `sums` each of `runs` runs of `count` rows, three vectors at a time."""
     for left in range(0, columns, 3 * LANES):
         first = second = third = splat(0.0)

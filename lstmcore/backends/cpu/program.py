@@ -138,7 +138,8 @@ class Program:
         stride = 4 * matrix.outputs
         to_bias = (matrix.inputs - block.row) * stride if block.bias else 0
         start = 4 * matrix.offset + block.row * stride
-        terms = _constant(Operand(start, 1, to_bias, block.rows, 1, stride, matrix.outputs))
+        fixed = Operand(start, 1, to_bias, block.rows, 1, stride, matrix.outputs)
+        terms = _constant(fixed._replace(paired=self._weights.pairing(block)))
         terms[_ADDRESS] += _GRADIENT
         return terms
 

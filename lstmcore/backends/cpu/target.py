@@ -20,6 +20,9 @@ def _lanes() -> int:
 
 LANES = _lanes()
 
+# A product of pairs takes a register until it is added. VNNI adds at once, and AVX-512 has 32.
+ROOM_FOR_PAIRS = "+avxvnni" in _FEATURES or "+avx512f" in _FEATURES
+
 
 def pair_product() -> str | None:
     """Name the instruction that multiplies vectors of int16 and adds each pair, if any does."""

@@ -280,7 +280,7 @@ int32s = _scalars(types.int32, I32)
 int64s = _scalars(types.int64, I64)
 uint64s = _scalars(types.uint64, I64)
 
-SCRATCH_BYTES = 1 << 15
+SCRATCH_BYTES = 1 << 18
 
 
 @primitive(types.int64)
