@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lstmcore.backends.cpu import functions
-from lstmcore.backends.cpu.functions import choose
+from lstmcore.backends.cpu.functions import choose, table_index
 from lstmcore.backends.cpu.operands import Lines, Operands, Told, row, rows, scales
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
@@ -29,11 +29,11 @@ NEGATIVE_INFINITY = -1e30
 
 
 def tanh(x: Lanes, exact: Any) -> Lanes:
-    return choose(exact, lambda: functions.table_tanh(x), lambda: functions.tanh(x), x)
+    return choose(exact, lambda: functions.table_tanh(x, table_index(x)), lambda: functions.tanh(x), x)
 
 
 def logistic(x: Lanes, exact: Any) -> Lanes:
-    return choose(exact, lambda: functions.table_logistic(x), lambda: functions.logistic(x), x)
+    return choose(exact, lambda: functions.table_logistic(x, table_index(x)), lambda: functions.logistic(x), x)
 
 
 def requantised(y: Lanes, exact: Any) -> Lanes:

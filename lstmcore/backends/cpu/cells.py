@@ -6,7 +6,7 @@ second forget gate.
 
 from lstmcore.backends.cpu import functions
 from lstmcore.backends.cpu.sweeps import Span, sweep
-from lstmcore.backends.cpu.vectors import Lanes
+from lstmcore.backends.cpu.vectors import Lanes, scratch
 from lstmcore.jit import helper
 
 STATE_LIMIT = 100.0
@@ -33,11 +33,12 @@ def derive(
 
 
 _tanh, _logistic = sweep(functions.tanh), sweep(functions.logistic)
-_exact_tanh = sweep(lambda sums, scale: functions.table_tanh(sums * scale))
-_exact_logistic = sweep(lambda sums, scale: functions.table_logistic(sums * scale))
+_scaled = sweep(lambda sums, scale: (sums * scale, functions.table_index(sums * scale)))
+_exact_tanh, _exact_logistic = sweep(functions.table_tanh), sweep(functions.table_logistic)
 _state, _derive = sweep(state), sweep(derive)
 _output = sweep(lambda o, c: functions.tanh(c) * o)
-_exact_output = sweep(lambda o, c: functions.to_int8(functions.table_tanh(c) * o))
+_table_index = sweep(functions.table_index)
+_exact_output = sweep(lambda o, c, index: functions.to_int8(functions.table_tanh(c, index) * o))
 
 
 @helper
@@ -53,19 +54,24 @@ def four_gates(gates: Span, size: int) -> tuple[Span, Span, Span, Span]:
 @helper
 def open_gates(count: int, sums: Span, gates: Span, size: int, columns: int, factors: int) -> None:
     """Activate rows of sums. `factors` is the address of the 8-bit scales, or 0."""
-    other_sums, others = gate(sums, 1, size), gate(gates, 1, size)
     if factors:
-        _exact_tanh(count, size, (sums, (factors, 0)), (gates,))
-        _exact_logistic(count, columns - size, (other_sums, (factors + 4 * size, 0)), (others,))
+        indexes = scratch(), 0
+        for index in range(count):
+            source, row = (sums[0] + index * sums[1], 0), (gates[0] + index * gates[1], 0)
+            others = gate(row, 1, size)
+            _scaled(1, columns, (source, (factors, 0)), (row, indexes))
+            _exact_tanh(1, size, (row, indexes), (row,))
+            _exact_logistic(1, columns - size, (others, gate(indexes, 1, size)), (others,))
     else:
         _tanh(count, size, (sums,), (gates,))
-        _logistic(count, columns - size, (other_sums,), (others,))
+        _logistic(count, columns - size, (gate(sums, 1, size),), (gate(gates, 1, size),))
 
 
 @helper
 def give_output(count: int, gates: Span, cells: Span, h: Span, size: int, exact: int) -> None:
     if exact:
-        _exact_output(count, size, (gate(gates, 3, size), cells), (h,))
+        _table_index(count, size, (cells,), (h,))
+        _exact_output(count, size, (gate(gates, 3, size), cells, h), (h,))
     else:
         _output(count, size, (gate(gates, 3, size), cells), (h,))
 

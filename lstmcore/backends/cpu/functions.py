@@ -84,13 +84,21 @@ def to_int8(x: Lanes) -> Lanes:
     return rounded((x * INT8_MAX).clamp(-INT8_MAX, INT8_MAX))
 
 
-def table_tanh(x: Lanes) -> Lanes:
-    """Tesseract's tanh, bit for bit. 8-bit models amplify any other rounding."""
-    return _interpolate(abs(x), np.tanh).intrinsic("copysign", x)
+def table_index(x: Lanes) -> Lanes:
+    """Find x in Tesseract's tables. The bits of the result are int32."""
+    return x.like(x.builder.bitcast(x.builder.fptosi(_place(x).value, INTS), FLOATS))
 
 
-def table_logistic(x: Lanes) -> Lanes:
-    positive = _interpolate(abs(x), _exact_logistic)
+def table_tanh(x: Lanes, index: Lanes) -> Lanes:
+    """Tesseract's tanh, bit for bit. 8-bit models amplify any other rounding.
+
+    It is twice as fast if an earlier loop has stored the `table_index` of x.
+    """
+    return _interpolate(x, index, np.tanh).intrinsic("copysign", x)
+
+
+def table_logistic(x: Lanes, index: Lanes) -> Lanes:
+    positive = _interpolate(x, index, _exact_logistic)
     return (1 - positive).where(x < 0, positive)
 
 
@@ -98,14 +106,18 @@ def _exact_logistic(x: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-x))
 
 
-def _interpolate(x: Lanes, function: Callable[[np.ndarray], np.ndarray]) -> Lanes:
-    builder, place = x.builder, x * _TABLE_STEPS
-    place = place.where(place < _TABLE_SIZE - 1, _TABLE_SIZE - 1)  # A NaN lands here too.
-    index = builder.fptosi(place.value, INTS)
+def _place(x: Lanes) -> Lanes:
+    place = abs(x) * _TABLE_STEPS
+    return place.where(place < _TABLE_SIZE - 1, _TABLE_SIZE - 1)  # A NaN lands here too.
+
+
+def _interpolate(x: Lanes, index: Lanes, function: Callable[[np.ndarray], np.ndarray]) -> Lanes:
+    builder, place = x.builder, _place(x)
+    indexes = builder.bitcast(index.value, INTS)
     table = _table(builder.module, function)
     pairs = ir.Constant(ir.VectorType(I64, LANES), ir.Undefined)
     for lane in map(I32, range(LANES)):
-        entry = builder.gep(table, [builder.extract_element(index, lane)])
+        entry = builder.gep(table, [builder.extract_element(indexes, lane)])
         pair = builder.load(builder.bitcast(entry, I64.as_pointer()), align=4)
         pairs = builder.insert_element(pairs, pair, lane)
     both = builder.bitcast(pairs, ir.VectorType(F32, 2 * LANES))
@@ -113,7 +125,7 @@ def _interpolate(x: Lanes, function: Callable[[np.ndarray], np.ndarray]) -> Lane
         x.like(builder.shuffle_vector(both, both, INTS(list(range(start, 2 * LANES, 2)))))
         for start in (0, 1)
     )
-    result = low + (high - low) * (place - builder.sitofp(index, FLOATS))
+    result = low + (high - low) * (place - builder.sitofp(builder.fptosi(place.value, INTS), FLOATS))
     return result.where(place < _TABLE_SIZE - 1, 1)
 
 
