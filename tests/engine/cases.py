@@ -95,12 +95,15 @@ def assert_int16_is_close(network, weights, examples, **settings):
         assert error <= 2e-3 * size, matrix.name
 
 
-def assert_pairs_agree(network, weights, examples):
-    """Compare an 8-bit model's products in pairs of int16 with those in float32, bit for bit."""
+def assert_integers_agree(network, weights, examples):
+    """Compare an 8-bit model's products in quads, pairs and float32, bit for bit."""
     lines, noises = [e.pixels for e in examples], [Noise(e.seed) for e in examples]
-    paired = Forward(network, weights, quantise(network, weights))
-    with mock.patch("lstmcore.backends.cpu.packing.pair_product", lambda: None):
-        plain = Forward(network, weights, quantise(network, weights))
-        wanted = plain.probabilities(lines, noises)
-    for found, expected in zip(paired.probabilities(lines, noises), wanted, strict=True):
-        np.testing.assert_array_equal(found, expected)
+
+    def read():
+        return Forward(network, weights, quantise(network, weights)).probabilities(lines, noises)
+
+    fastest = read()
+    for instruction in ("quad_product", "pair_product"):
+        with mock.patch(f"lstmcore.backends.cpu.packing.{instruction}", lambda: None):
+            for found, wanted in zip(fastest, read(), strict=True):
+                np.testing.assert_array_equal(found, wanted)

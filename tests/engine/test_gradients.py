@@ -14,7 +14,7 @@ from tests.engine.cases import (
     BLANK,
     SPECS,
     assert_agree,
-    assert_pairs_agree,
+    assert_integers_agree,
     case,
     computed,
     expected,
@@ -78,8 +78,8 @@ def test_the_number_of_cores_changes_no_bit(name, widths):
         "[1,1,0,3 Ct1,1,32257 O1c]",  # too deep for pairs
     ],
 )
-def test_pairs_of_int16_change_no_bit_of_an_8_bit_model(spec):
-    assert_pairs_agree(*case(spec, (7, 60, 61)))
+def test_integer_products_change_no_bit_of_an_8_bit_model(spec):
+    assert_integers_agree(*case(spec, (7, 60, 61)))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lstmcore.backends.cpu.pairs import LENGTH
+from lstmcore.backends.cpu.integers import LENGTH
 from lstmcore.backends.cpu.target import pair_product
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
 from lstmcore.engine.execution import Executor, Sample

@@ -21,7 +21,7 @@ spec = "[1,12,0,1 Ct3,3,18 Mp3,3 Lfys19 Lbx17 Lfx50 O1c]"
 case = cases.case(spec, (3, 40, 41, 80, 110))
 cases.assert_agree(case[0], cases.computed(*case), cases.expected(*case))
 cases.assert_int16_is_close(*case)
-cases.assert_pairs_agree(*case)
+cases.assert_integers_agree(*case)
 print(target.LANES)
 """
 

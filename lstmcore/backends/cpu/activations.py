@@ -29,11 +29,15 @@ NEGATIVE_INFINITY = -1e30
 
 
 def tanh(x: Lanes, exact: Any) -> Lanes:
-    return choose(exact, lambda: functions.table_tanh(x, table_index(x)), lambda: functions.tanh(x), x)
+    return choose(
+        exact, lambda: functions.table_tanh(x, table_index(x)), lambda: functions.tanh(x), x
+    )
 
 
 def logistic(x: Lanes, exact: Any) -> Lanes:
-    return choose(exact, lambda: functions.table_logistic(x, table_index(x)), lambda: functions.logistic(x), x)
+    return choose(
+        exact, lambda: functions.table_logistic(x, table_index(x)), lambda: functions.logistic(x), x
+    )
 
 
 def requantised(y: Lanes, exact: Any) -> Lanes:

@@ -8,7 +8,8 @@ from numba import types
 from lstmcore.backends.cpu.vectors import I64, primitive
 from lstmcore.plan.commands import Parameters
 
-ROUNDED, EXACT = 1, 2
+# What a product's operands are. The last two are for the whole numbers of 8-bit models.
+FLOAT32, ROUNDED_PAIRS, EXACT_PAIRS, QUADS = range(4)
 
 
 class Operand(NamedTuple):
@@ -20,8 +21,8 @@ class Operand(NamedTuple):
 
     Packed weights have `steps` rows, with their bias at `address + plane_stride` and their 8-bit
     scales one `stride` further. A gradient's bias row is at the same place, if that is not 0.
-    `paired` is ROUNDED or EXACT if the products are made from int16. Two rows of such weights share
-    the place of one, and their units are one `stride` behind the scales.
+    Unless `format` is FLOAT32, two or four rows of weights share the place of one, and a row of
+    units lies one `stride` behind the scales; see `integers.py`.
     """
 
     address: int = 0
@@ -34,7 +35,7 @@ class Operand(NamedTuple):
     first: int = 0
     total: int = 0
     divisor: int = 0
-    paired: int = 0
+    format: int = FLOAT32
 
 
 class Line(NamedTuple):

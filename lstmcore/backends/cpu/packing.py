@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lstmcore.backends.cpu.operands import EXACT, ROUNDED, Operand
-from lstmcore.backends.cpu.pairs import pair_along_columns
+from lstmcore.backends.cpu.integers import BYTE_OFFSET, round_columns
+from lstmcore.backends.cpu.operands import EXACT_PAIRS, FLOAT32, QUADS, ROUNDED_PAIRS, Operand
 from lstmcore.backends.cpu.products import MAX_PAIRED_DEPTH, PANEL
-from lstmcore.backends.cpu.target import pair_product
+from lstmcore.backends.cpu.target import pair_product, quad_product
 from lstmcore.jit import kernel
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import CACHE_LINE, Block
@@ -26,11 +26,19 @@ def aligned_floats(count: int) -> np.ndarray:
 
 
 @kernel
-def _pair_panels(address: int, panels: int, depth: int, units: int, exact: int) -> None:
+def _to_pairs(address: int, panels: int, depth: int, units: int, exact: int) -> None:
     """Turn panels of weights into pairs, which fill the first half of each panel."""
     for index in range(panels):
         rows, own = (address + 4 * PANEL * depth * index, 4 * PANEL), units + 4 * PANEL * index
-        pair_along_columns((*rows, 0), depth, 1, PANEL, rows, own, 0, exact)
+        round_columns((*rows, 0), depth, 1, PANEL, rows, own, 0, exact)
+
+
+def _to_quads(panels: np.ndarray, units: np.ndarray) -> None:
+    """Turn panels of whole numbers into quads, which fill the first quarter of each panel."""
+    whole = np.pad(panels.astype(np.int8), ((0, 0), (0, -panels.shape[1] % 4), (0, 0)))
+    quads = whole.reshape(len(panels), -1, 4, PANEL).swapaxes(2, 3).copy()
+    panels[:, : quads.shape[1]] = quads.view(np.float32)[..., 0]
+    units.view(np.int32)[:] = -BYTE_OFFSET * whole.sum(axis=1).ravel()
 
 
 class PackedWeights:
@@ -44,11 +52,13 @@ class PackedWeights:
         outputs = self.network.matrices[block.matrix].outputs
         return (outputs, block.rows) if block.transposed else (block.rows, outputs)
 
-    def pairing(self, block: Block) -> int:
-        """Tell how a block's products are made from int16, or return 0 if they are not."""
+    def format(self, block: Block) -> int:
+        """Choose the fastest operands that the block and the processor allow."""
         if pair_product() is None or self._shape(block)[0] > MAX_PAIRED_DEPTH:
-            return 0
-        return EXACT if self._int8 else ROUNDED * block.int16
+            return FLOAT32
+        if self._int8:
+            return QUADS if quad_product() else EXACT_PAIRS
+        return ROUNDED_PAIRS if block.int16 else FLOAT32
 
     def _allocate(self, block: Block) -> np.ndarray:
         depth, columns = self._shape(block)
@@ -58,9 +68,9 @@ class PackedWeights:
     def operand(self, block: Block) -> Operand:
         (depth, columns), memory = self._shape(block), self.blocks[block]
         stride = memory.strides[0]
-        paired = self.pairing(block)
+        format = self.format(block)
         return Operand(
-            memory.ctypes.data, 1, depth * stride, depth, 1, stride, columns, paired=paired
+            memory.ctypes.data, 1, depth * stride, depth, 1, stride, columns, format=format
         )
 
     def pack(self, block: Block, weights: np.ndarray, scales: np.ndarray | None = None) -> None:
@@ -73,9 +83,11 @@ class PackedWeights:
         panels = memory[:depth].reshape(-1, depth, PANEL)
         panels[:whole] = values[:, : whole * PANEL].reshape(depth, whole, PANEL).swapaxes(0, 1)
         panels[whole:, :, :rest] = values[:, whole * PANEL :]
-        if pairing := self.pairing(block):
+        if (format := self.format(block)) == QUADS:
+            _to_quads(panels, memory[depth + 2])
+        elif format != FLOAT32:
             start, units = memory.ctypes.data, memory[depth + 2].ctypes.data
-            _pair_panels(start, len(panels), depth, units, int(pairing == EXACT))
+            _to_pairs(start, len(panels), depth, units, int(format == EXACT_PAIRS))
         if block.bias:
             memory[depth, :columns] = matrix.of(weights)[-1]
         if scales is not None:  # Inputs count in 127ths, and so must the bias's input of 1.

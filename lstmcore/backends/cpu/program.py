@@ -139,7 +139,7 @@ class Program:
         to_bias = (matrix.inputs - block.row) * stride if block.bias else 0
         start = 4 * matrix.offset + block.row * stride
         fixed = Operand(start, 1, to_bias, block.rows, 1, stride, matrix.outputs)
-        terms = _constant(fixed._replace(paired=self._weights.pairing(block)))
+        terms = _constant(fixed._replace(format=self._weights.format(block)))
         terms[_ADDRESS] += _GRADIENT
         return terms
 

@@ -31,3 +31,9 @@ def pair_product() -> str | None:
     if LANES == 8:
         return "llvm.x86.avx2.pmadd.wd" if "+avx2" in _FEATURES else None
     return "llvm.x86.avx512.pmaddw.d.512" if "+avx512bw" in _FEATURES else None
+
+
+def quad_product() -> str | None:
+    """Name VNNI's instruction that multiplies unsigned by signed bytes and adds each four."""
+    needed = {8: "+avxvnni", 16: "+avx512vnni"}.get(LANES)
+    return f"llvm.x86.avx512.vpdpbusd.{32 * LANES}" if needed in _FEATURES else None

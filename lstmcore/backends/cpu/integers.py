@@ -1,24 +1,26 @@
-"""Rounding the operands of a product to int16, two terms of a sum in the place of one float32.
+"""The operands of a product as integers: two int16, or four bytes, in the place of one float32.
 
-Each vector that a sum runs along is scaled to the Euclidean length LENGTH. No element can then
-exceed int16, and by the Cauchy-Schwarz inequality no sum can exceed int32, at any depth: rounding
-65,535 elements adds at most 128 to a length, and (LENGTH + 128)² is below 2^30. A vector's `unit`
-is what a 1 stands for. It is not finite if an element is not, so a NaN reaches the result.
+In training, each vector that a sum runs along is scaled to the Euclidean length LENGTH. No element
+can then exceed int16, and by the Cauchy-Schwarz inequality no sum can exceed int32, at any depth:
+rounding 65,535 elements adds at most 128 to a length, and (LENGTH + 128)² is below 2^30. A vector's
+`unit` is what a 1 stands for. It is not finite if an element is not, so a NaN reaches the result.
 
-The operands of 8-bit models are whole numbers already. They are `exact`, and their unit is 1.
+The operands of 8-bit models are whole numbers already, and their unit is 1. Quads need unsigned
+inputs, so those get BYTE_OFFSET added. In place of a unit, each column of weights then has the
+int32 that takes the offset out of its sum again.
 """
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 
+from lstmcore.backends.cpu.operands import QUADS, ROUNDED_PAIRS
 from lstmcore.backends.cpu.sweeps import Span
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
     FLOATS,
-    I16,
     INTS,
-    SHORTS,
     Lanes,
     floats,
     fma,
@@ -36,18 +38,26 @@ from lstmcore.jit import helper
 Runs = tuple[int, int, int]  # the first row's address, and the bytes to the next row and next run
 
 LENGTH = 32_000.0
+BYTE_OFFSET = 128
 _LEAST_SQUARE = 1e-30  # more than all the squares that can underflow
 _ROUNDER = 1.5 * 2**23  # Adding it leaves the nearest whole number in a float32's low bits.
 
 
-def _whole(value: Lanes, gain: Any) -> Any:
-    return value.builder.bitcast(value.fma(gain, _ROUNDER).value, INTS)
+def _whole(value: Lanes, gain: Any, offset: int = 0) -> Any:
+    return value.builder.bitcast(value.fma(gain, _ROUNDER + offset).value, INTS)
 
 
-@primitive(types.none)
-def _store_rounded(builder: Any, row: Any, column: Any, value: Any, gain: Any) -> None:
-    shorts = builder.trunc(_whole(Lanes(builder, value), gain), SHORTS)
-    builder.store(shorts, pointer(builder, row, SHORTS, I16, column), align=1)
+def _storing(bits: int, offset: int) -> Any:
+    @primitive(types.none)
+    def emit(builder: Any, row: Any, column: Any, value: Any, gain: Any) -> None:
+        kind = ir.VectorType(ir.IntType(bits), LANES)
+        narrow = builder.trunc(_whole(Lanes(builder, value), gain, offset), kind)
+        builder.store(narrow, pointer(builder, row, kind, kind.element, column), align=1)
+
+    return emit
+
+
+_store_int16, _store_byte = _storing(16, 0), _storing(8, BYTE_OFFSET)
 
 
 @formula()
@@ -65,9 +75,9 @@ def _unit_and_gain(squares: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @helper
-def pair_along_rows(x: Span, count: int, depth: int, target: Span, units: int, exact: int) -> None:
+def round_rows(x: Span, count: int, depth: int, target: Span, units: int, format: int) -> None:
     """Round each of `count` rows by itself. Whole vectors are written, of rows and of units."""
-    whole = depth & -LANES
+    whole, exact = depth & -LANES, format != ROUNDED_PAIRS
     for index in range(0 if exact else count):
         source = x[0] + index * x[1]
         rest = inside(load(source, whole), depth - whole, 0.0)
@@ -87,11 +97,14 @@ def pair_along_rows(x: Span, count: int, depth: int, target: Span, units: int, e
             floats(gains)[index],
         )
         for column in range(0, depth, LANES):
-            _store_rounded(result, column, load(source, column), factor)
+            if format == QUADS:
+                _store_byte(result, column, load(source, column), factor)
+            else:
+                _store_int16(result, column, load(source, column), factor)
 
 
 @helper
-def pair_along_columns(
+def round_columns(
     x: Runs, count: int, runs: int, columns: int, target: Span, units: int, sums: int, exact: int
 ) -> None:
     """Round each column of `runs` runs of `count` rows, and make one row of each two in a run.
