@@ -117,7 +117,9 @@ def _interpolate(x: Lanes, index: Lanes, function: Callable[[np.ndarray], np.nda
     table = _table(builder.module, function)
     pairs = ir.Constant(ir.VectorType(I64, LANES), ir.Undefined)
     for lane in map(I32, range(LANES)):
-        entry = builder.gep(table, [builder.extract_element(indexes, lane)])
+        # Past a row's end, the lanes hold anything.
+        within = builder.and_(builder.extract_element(indexes, lane), I32(_TABLE_SIZE - 1))
+        entry = builder.gep(table, [within])
         pair = builder.load(builder.bitcast(entry, I64.as_pointer()), align=4)
         pairs = builder.insert_element(pairs, pair, lane)
     both = builder.bitcast(pairs, ir.VectorType(F32, 2 * LANES))
