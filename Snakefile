@@ -3,25 +3,37 @@
     snakemake --cores all --config ground_truth=DIR name=NAME
 
 config/config.yaml shows every setting, and docs/workflow.md explains the steps and the reruns.
+
+A rule's input `settings` is a file with the settings that its step reads, and the step's version:
+raise that when the step's result changes. The wildcard `run` is one model of a sweep.
 """
 
-from lstmcore.workflow.binding import Jobs
+from lstmcore.config.train import STAGES
+from lstmcore.workflow.snakefile_api import Steps
 
-# The plan: which jobs this config needs. A rule's `key` wildcard names one of them.
-jobs = Jobs(workflow, config)
+steps = Steps(workflow, config)
 
 
 wildcard_constraints:
-    key="[0-9a-f]{16}",
+    run="[^/]+",
+    stage=r"\d+",
+    round_index=r"\d+",
+    worker=r"\d+",
+
+
+include: "rules/choices.smk"  # the inputs that depend on the settings
+include: "rules/prepare.smk"  # render, load, initialise, merge
+include: "rules/train.smk"  # train, train_worker, average_workers, maintain
+include: "rules/deliver.smk"  # export, evaluate, report, publish, compare, finish
 
 
 rule all:
     """Train, publish to <output>/<name>, and offer copies of the results to other rules."""
+    default_target: True
     input:
-        model=jobs.result("model"),
-        report=jobs.result("report"),
+        model=rules.finish.output.model,
+        report=rules.finish.output.report,
 
 
-include: "rules/prepare.smk"  # render, load, initialise, merge
-include: "rules/train.smk"  # train, train_worker, merge_round, maintain
-include: "rules/deliver.smk"  # export, evaluate, report, publish, compare, finish
+onstart:
+    steps.announce()

@@ -14,16 +14,17 @@ from benchmarks.common import FRAKTUR, STOCK_SPECS, new_folder, peer, table
 from lstmcore.config.loading import load_settings
 from lstmcore.config.network import DEFAULT_SPEC
 from lstmcore.config.optimization import DEFAULT
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.workers import Workers
 from lstmcore.plan.commands import LINES_PER_TASK
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.listing import measure
 from lstmcore.plan.request import Request
+from lstmcore.steps import Job, merge
+from lstmcore.steps.load import load_corpus
+from lstmcore.steps.train import state_after
 from lstmcore.training.initialise import initialise
-from lstmcore.training.merge import merge
-from lstmcore.training.stage import open_run, state_after
+from lstmcore.training.stage import read_inputs
 from lstmcore.training.trainer import Trainer
 
 OTHER_SPECS = {
@@ -62,9 +63,9 @@ def trainer_for(workers: Workers, changes: dict[str, Any]) -> Iterator[Trainer]:
     settings, folder = load_settings((), usual | changes), new_folder()
     start, plan = folder / "start.h5", folder / "minibatches.h5"
     initialise(_corpus(), settings, start, "benchmark")
-    merge(_corpus(), start, settings, plan, "benchmark")
-    run = open_run(_corpus(), start, plan, settings, "benchmark")
-    trainer = Trainer(run, state_after(start, run), workers)
+    merge.run(Job(settings), _corpus(), start, plan)
+    inputs = read_inputs(_corpus(), start, plan, settings, "benchmark")
+    trainer = Trainer(inputs, state_after(start, inputs), workers)
     trainer.state.stage = 1
     trainer.step()
     yield trainer
@@ -76,7 +77,7 @@ def advance(trainer: Trainer, lines: int) -> float:
     A minibatch holds lines of one width, so the first few would be no fair sample. These are
     spread evenly over an epoch that is sorted by width.
     """
-    plan, sizes = trainer.run.plan, trainer.run.corpus.sizes
+    plan, sizes = trainer.inputs.minibatches, trainer.inputs.corpus.sizes
     epoch = [step for step in range(len(plan)) if plan.lines_before(step) < plan.lines_per_epoch]
     epoch.sort(key=lambda step: (sizes[plan[step], 0] / sizes[plan[step], 1]).mean())
     count = round(len(epoch) * min(lines / plan.lines_per_epoch, 1))
@@ -90,7 +91,7 @@ def advance(trainer: Trainer, lines: int) -> float:
 def rate(cores: int, changes: dict[str, Any]) -> float:
     """Time a whole epoch, whose lines are as wide on average as the peers' 300."""
     with Workers(cores) as workers, trainer_for(workers, changes) as trainer:
-        return advance(trainer, trainer.run.plan.lines_per_epoch)
+        return advance(trainer, trainer.inputs.minibatches.lines_per_epoch)
 
 
 def peers() -> None:
@@ -130,7 +131,7 @@ def options() -> None:
 
     def row(label: str, change: dict[str, Any]) -> list[object]:
         with Workers(1) as workers, trainer_for(workers, change) as trainer:
-            model, chosen = trainer.run.model, trainer.run.settings.optimization
+            model, chosen = trainer.inputs.model, trainer.inputs.settings.optimization
             request = Request(model.network, model.network.tallest_input, model.codec.blank)
             figures = measure(compile_plan(request, chosen), TYPICAL_FRAMES, LINES_PER_TASK)
             sizes = figures.bytes_copied, figures.bytes_zeroed, figures.arena_bytes

@@ -123,7 +123,6 @@ class Reader:
         # Recognition alone should not wait for these imports.
         from lstmcore.corpus.sources import AS_GIVEN, read_lines
         from lstmcore.evaluation import assessment, bags
-        from lstmcore.evaluation.scores import score
 
         if grid and not self.model.dictionaries:
             raise LstmcoreError(
@@ -136,8 +135,8 @@ class Reader:
         # Vertical lines arrive turned, and one that is now tall must not be turned again.
         recognizer = self._new_recognizer(vertical=False) if self._vertical else self._recognizer
         with tempfile.TemporaryFile() as spool:
-            lines, texts, faults = assessment.read_ground_truth(recognizer, found, spool)
-            scores = score(lines.truths, texts)
+            scored, faults = assessment.read_ground_truth(recognizer, found, spool)
+            lines = scored.lines
             bcer = bwer = None
             if bag_rates:
                 each = bags.score_as_lstmeval(
@@ -146,14 +145,12 @@ class Reader:
                 bcer, bwer = bags.mean_rates(each) or (None, None)
             search = grid_search(recognizer, lines.images, lines.truths, grid) if grid else None
             if report:
-                from lstmcore.evaluation.standalone import write_model_report
+                from lstmcore.report.standalone import write_model_report
 
-                write_model_report(
-                    Path(report), self._path, lines, texts, scores, faults, self._vertical
-                )
-        results = tuple(map(assessment.LineResult, lines.names, lines.truths, texts))
+                write_model_report(Path(report), self._path, scored, faults, self._vertical)
+        results = tuple(map(assessment.LineResult, lines.names, lines.truths, scored.printed))
         rejected = tuple(fault for fault in faults if fault.rejected)
-        return assessment.Evaluation(scores, results, rejected, bcer, bwer, search)
+        return assessment.Evaluation(scored.scores, results, rejected, bcer, bwer, search)
 
 
 def _stream(

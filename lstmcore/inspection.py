@@ -36,6 +36,7 @@ def _stored_facts(path: Path) -> Facts:
     # Imported here, so that a .traineddata is described without loading h5py.
     from lstmcore import hdf5
     from lstmcore.corpus.store import Corpus
+    from lstmcore.model.notes import STORED_NOTES
     from lstmcore.model.store import load_stored, read_notes
 
     with hdf5.open_file(path) as file:
@@ -44,7 +45,8 @@ def _stored_facts(path: Path) -> Facts:
         contents = list(file)
     if facts["kind"] == "model":
         facts |= _model_facts(load_stored(path))
-        return facts | {"trainer_state": "trainer" in contents, "notes": read_notes(path)}
+        notes = STORED_NOTES.dump(read_notes(path))
+        return facts | {"trainer_state": "trainer" in contents, "notes": notes}
     if facts["kind"] == "corpus":
         with Corpus(path) as corpus:
             return facts | corpus.summary()

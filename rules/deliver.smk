@@ -4,112 +4,139 @@
 rule export:
     """Write the float and 8-bit models for stock Tesseract."""
     input:
-        corpus=jobs.input("corpus"),
-        start=jobs.input("start"),
-        best=jobs.input("best"),
+        settings=steps.settings(
+            "export",
+            version=1,
+            reads=["export.dictionaries", "export.keep_start_if_better"],
+        ),
+        corpus=rules.load.output.corpus,
+        start=rules.initialise.output.start,
+        best=rules.maintain.output.best,
     output:
-        model=jobs.file("export-{key}/model.traineddata"),
-        decisions=jobs.file("export-{key}/decisions.json"),
+        model=steps.work("{run}/export/model.traineddata"),
+        fast_model=steps.work("{run}/export/model_fast.traineddata"),
+        decisions=steps.work("{run}/export/decisions.json"),
     log:
-        jobs.log("export-{key}.log"),
-    threads: jobs.threads
+        steps.log("{run}/export.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --start {input.start:q} --best {input.best:q}"
-        " --output {output.model:q} --decisions {output.decisions:q} --cores {threads}"
-        " --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule evaluate:
     """Score the exported models on validation and test lines."""
     input:
-        corpus=jobs.input("corpus"),
-        start=jobs.input("start"),
-        best=jobs.input("best"),
-        model=jobs.input("model"),
-        decisions=jobs.input("decisions"),
+        settings=steps.settings(
+            "evaluate",
+            version=1,
+            reads=["seed", "export", "optimization", "destination", "tesseract", "all_settings"],
+        ),
+        corpus=rules.load.output.corpus,
+        start=rules.initialise.output.start,
+        best=rules.maintain.output.best,
+        model=rules.export.output.model,
+        fast_model=rules.export.output.fast_model,
+        decisions=rules.export.output.decisions,
     output:
-        evaluation=jobs.file("evaluate-{key}/evaluation.h5"),
-        metrics=jobs.file("evaluate-{key}/metrics.json"),
+        evaluation=steps.work("{run}/evaluate/evaluation.h5"),
+        metrics=steps.work("{run}/evaluate/metrics.json"),
     log:
-        jobs.log("evaluate-{key}.log"),
-    threads: jobs.threads
+        steps.log("{run}/evaluate.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --start {input.start:q} --best {input.best:q}"
-        " --model {input.model:q} --decisions {input.decisions:q} --output {output.evaluation:q}"
-        " --metrics {output.metrics:q} --cores {threads} --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule report:
-    """Write the report."""
+    """Write the report, and the table of probably wrong transcriptions."""
     input:
-        evaluation=jobs.input("evaluation"),
+        settings=steps.settings("report", version=1),
+        evaluation=rules.evaluate.output.evaluation,
     output:
-        report=jobs.file("report-{key}/report.html"),
+        report=steps.work("{run}/report/report.html"),
+        suspects=steps.work("{run}/report/suspects.tsv"),
     log:
-        jobs.log("report-{key}.log"),
+        steps.log("{run}/report.log"),
     localrule: True
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --evaluation {input.evaluation:q} --output {output.report:q}"
-        " --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule publish:
     """Copy one run's results to where the user looks."""
     input:
-        best=jobs.input("best"),
-        model=jobs.input("model"),
-        metrics=jobs.input("metrics"),
-        report=jobs.input("report"),
+        settings=steps.settings(
+            "publish",
+            version=1,
+            reads=["destination"],
+            publishes=True,
+        ),
+        best=rules.maintain.output.best,
+        model=rules.export.output.model,
+        fast_model=rules.export.output.fast_model,
+        metrics=rules.evaluate.output.metrics,
+        report=rules.report.output.report,
+        suspects=rules.report.output.suspects,
     output:
-        receipt=jobs.file("publish-{key}/receipt.json"),
+        receipt=steps.work("{run}/publish/receipt.json"),
     log:
-        jobs.log("publish-{key}.log"),
+        steps.log("{run}/publish.log"),
     localrule: True
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --best {input.best:q} --model {input.model:q} --metrics {input.metrics:q}"
-        " --report {input.report:q} --output {output.receipt:q} --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule compare:
     """Compare the runs of a sweep, and publish the best."""
     input:
-        receipts=jobs.input("receipts"),
+        settings=steps.settings(
+            "compare",
+            version=1,
+            reads=["destination", "runs"],
+            shared=True,
+            publishes=True,
+        ),
+        receipts=expand(rules.publish.output.receipt, run=list(steps.runs)),
+        metrics=expand(rules.evaluate.output.metrics, run=list(steps.runs)),
     output:
-        receipt=jobs.file("compare-{key}/receipt.json"),
+        table=steps.work("compare/comparison.tsv"),
+        comparison=steps.work("compare/comparison.json"),
+        receipt=steps.work("compare/receipt.json"),
     log:
-        jobs.log("compare-{key}.log"),
+        steps.log("compare.log"),
     localrule: True
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --output {output.receipt:q} --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule finish:
     """Prune old state and print the result."""
     input:
-        receipt=jobs.input("receipt"),
+        settings=steps.settings("finish", version=1, reads=["destination"], shared=True),
+        receipt=last_receipt,
     output:
-        model=jobs.file("finish-{key}/model.traineddata"),
-        report=report(jobs.file("finish-{key}/report.html"), category="Training"),
+        model=steps.work("finish/model.traineddata"),
+        report=report(steps.work("finish/report.html"), category="Training"),
     log:
-        jobs.log("finish-{key}.log"),
+        steps.log("finish.log"),
     localrule: True
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --model {output.model:q} --report {output.report:q} --log {log:q}"
+        "{params.step} --log {log:q}"

@@ -1,66 +1,84 @@
+SOURCES = ["ground_truth", "validation_data", "test_data"]
+
+
 rule render:
     """Render lines from text and fonts."""
+    input:
+        settings=steps.settings("render", version=1, reads=["seed", "render"], shared=True),
     output:
-        lines=directory(jobs.file("render-{key}/lines")),
+        lines=directory(steps.work("render/lines")),
     log:
-        jobs.log("render-{key}.log"),
-    threads: jobs.threads
+        steps.log("render.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --output {output.lines:q} --cores {threads} --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule load:
     """Check and split the lines, and store them in one file."""
     input:
-        rendered=jobs.input("rendered"),
+        settings=steps.settings(
+            "load",
+            version=1,
+            reads=[*SOURCES, "seed", "data", "render.text", "render.patterns"],
+            shared=True,
+        ),
+        rendered=rendered_lines,
     output:
-        corpus=jobs.file("load-{key}/corpus.h5"),
+        corpus=steps.work("load/corpus.h5"),
     log:
-        jobs.log("load-{key}.log"),
-    threads: jobs.threads
+        steps.log("load.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
-        rendered=jobs.each("rendered"),
+        step=steps.command,
     shell:
-        "{params.step} {params.rendered} --output {output.corpus:q} --cores {threads}"
-        " --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule initialise:
     """Build the alphabet and the first weights, or adapt the start model."""
     input:
-        corpus=jobs.input("corpus"),
+        settings=steps.settings(
+            "initialise",
+            version=1,
+            reads=["seed", "start_model", "network", "finetune", "data.vertical"],
+        ),
+        corpus=rules.load.output.corpus,
     output:
-        start=jobs.file("initialise-{key}/start.h5"),
+        start=steps.work("{run}/initialise/start.h5"),
     log:
-        jobs.log("initialise-{key}.log"),
+        steps.log("{run}/initialise.log"),
     localrule: True
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --output {output.start:q} --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule merge:
     """Group the training lines into minibatches."""
     input:
-        corpus=jobs.input("corpus"),
-        start=jobs.input("start"),
+        settings=steps.settings(
+            "merge",
+            version=1,
+            reads=["seed", "merge", "train.epochs", "distribute.workers", "data.max_rejected_share"],
+        ),
+        corpus=rules.load.output.corpus,
+        start=rules.initialise.output.start,
     output:
-        minibatches=jobs.file("merge-{key}/minibatches.h5"),
+        minibatches=steps.work("{run}/merge/minibatches.h5"),
     log:
-        jobs.log("merge-{key}.log"),
+        steps.log("{run}/merge.log"),
     localrule: True
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --start {input.start:q}"
-        " --output {output.minibatches:q} --log {log:q}"
+        "{params.step} --log {log:q}"

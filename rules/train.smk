@@ -4,84 +4,96 @@
 rule train:
     """Train one stage."""
     input:
-        corpus=jobs.input("corpus"),
-        minibatches=jobs.input("minibatches"),
-        previous=jobs.input("previous"),
+        settings=steps.settings(
+            "train",
+            version=1,
+            reads=["seed", "train", "optimization"],
+        ),
+        corpus=rules.load.output.corpus,
+        minibatches=rules.merge.output.minibatches,
+        previous=before_stage,
     output:
-        model=jobs.file("train-{key}/stage.h5"),
+        stage=steps.work("{run}/train-{stage}/stage.h5"),
     log:
-        jobs.log("train-{key}.log"),
-    threads: jobs.threads
+        steps.log("{run}/train-{stage}.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --minibatches {input.minibatches:q}"
-        " --previous {input.previous:q} --output {output.model:q} --cores {threads}"
-        " --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule train_worker:
     """Train one worker's share of one round."""
     input:
-        corpus=jobs.input("corpus"),
-        minibatches=jobs.input("minibatches"),
-        previous=jobs.input("previous"),
+        settings=steps.settings(
+            "train_worker",
+            version=1,
+            reads=["seed", "train", "optimization", "distribute"],
+        ),
+        corpus=rules.load.output.corpus,
+        minibatches=rules.merge.output.minibatches,
+        previous=before_round,
     output:
-        model=temp(jobs.file("train_worker-{key}/worker.h5")),
+        worker=temp(steps.work("{run}/round-{round_index}/worker-{worker}/worker.h5")),
     log:
-        jobs.log("train_worker-{key}.log"),
-    threads: jobs.threads
+        steps.log("{run}/train_worker-{round_index}-{worker}.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --minibatches {input.minibatches:q}"
-        " --previous {input.previous:q} --output {output.model:q} --cores {threads}"
-        " --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
-rule merge_round:
-    """Merge the workers of one round."""
+rule average_workers:
+    """Average the workers of one round."""
     input:
-        corpus=jobs.input("corpus"),
-        minibatches=jobs.input("minibatches"),
-        previous=jobs.input("previous"),
-        workers=jobs.input("workers"),
+        settings=steps.settings(
+            "average_workers",
+            version=1,
+            reads=["seed", "train", "optimization", "distribute"],
+        ),
+        corpus=rules.load.output.corpus,
+        minibatches=rules.merge.output.minibatches,
+        previous=before_round,
+        workers=workers_of_round,
     output:
-        model=jobs.file("merge_round-{key}/round.h5"),
+        round=steps.work("{run}/round-{round_index}/round.h5"),
     log:
-        jobs.log("merge_round-{key}.log"),
+        steps.log("{run}/average_workers-{round_index}.log"),
     localrule: True
-    threads: jobs.threads
+    threads: steps.threads
     params:
-        step=jobs.command,
-        workers=jobs.each("workers"),
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --minibatches {input.minibatches:q}"
-        " --previous {input.previous:q} {params.workers} --output {output.model:q}"
-        " --cores {threads} --log {log:q}"
+        "{params.step} --log {log:q}"
 
 
 rule maintain:
     """Choose or average the best checkpoints, and prune the rest."""
     input:
-        corpus=jobs.input("corpus"),
-        previous=jobs.input("previous"),
+        settings=steps.settings(
+            "maintain",
+            version=1,
+            reads=["train.validation_lines", "optimization"],
+        ),
+        corpus=rules.load.output.corpus,
+        previous=end_of_training,
     output:
-        best=jobs.file("maintain-{key}/best.h5"),
+        best=steps.work("{run}/maintain/best.h5"),
     log:
-        jobs.log("maintain-{key}.log"),
-    threads: jobs.threads
+        steps.log("{run}/maintain.log"),
+    threads: steps.threads
     resources:
-        mem_mb=jobs.memory,
-        runtime=jobs.minutes,
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
     params:
-        step=jobs.command,
+        step=steps.command,
     shell:
-        "{params.step} --corpus {input.corpus:q} --previous {input.previous:q}"
-        " --output {output.best:q} --cores {threads} --log {log:q}"
+        "{params.step} --log {log:q}"

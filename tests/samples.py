@@ -3,10 +3,10 @@
 import numpy as np
 
 from lstmcore.config.loading import load_settings
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.images.decode import encode_png
 from lstmcore.rendering.fonts import bundled_font
 from lstmcore.rendering.job import render_line
+from lstmcore.steps import Job, load
 
 
 def line_image(text, seed=0, size=24, degradation=0.3):
@@ -52,5 +52,5 @@ def pairs(folder):
 def stored_corpus(path, *folders, **overrides):
     """Load folders into the file `path`, and return it. Write `data__split_by` for a dotted key."""
     values = {key.replace("__", "."): value for key, value in overrides.items()}
-    load_corpus(load_settings(overrides={"ground_truth": list(folders), **values}), path, "test")
+    load.run(Job(load_settings(overrides={"ground_truth": list(folders), **values}), "test"), path)
     return path

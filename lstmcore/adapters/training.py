@@ -2,26 +2,26 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lstmcore.adapters.flags import say
 from lstmcore.adapters.models import load_with_starter
+from lstmcore.adapters.session import train_lines
 from lstmcore.adapters.training_flags import TrainingFlags
 from lstmcore.adapters.translation import settings_for
 from lstmcore.config.settings import Settings
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.corpus.scan import Scan
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored, read_notes, save_model
+from lstmcore.steps import Job, load
 from lstmcore.tessformat.loading import file_kind
 from lstmcore.training.checkpoint import RollingCheckpoint
 from lstmcore.training.history import GRAPH_INTERVAL, Report
 from lstmcore.training.initialise import initialise
-from lstmcore.training.session import train_lines
 from lstmcore.training.trainer import Trainer
 
 
@@ -68,7 +68,7 @@ class _Reviewer:
         if report.notable:
             counters = f"{review.learning_iteration}_{review.training_iteration}"
             path = f"{self._base}_{review.errors.bcer:.3f}_{counters}.checkpoint"
-            save_model(Path(path), trainer.model(), trainer.run.key, trainer.run.notes)
+            save_model(Path(path), trainer.model(), trainer.inputs.key, trainer.inputs.notes)
             line += f" wrote best model:{path}"
         say(line)
 
@@ -86,7 +86,7 @@ class _Reviewer:
         )
 
 
-def _earlier_run(checkpoint: Path, flags: TrainingFlags) -> tuple[Model, dict[str, Any]] | None:
+def _earlier_run(checkpoint: Path, flags: TrainingFlags) -> tuple[Model, Notes] | None:
     """Return the model and notes of the run to continue, if there is one."""
     if checkpoint.exists() and file_kind(checkpoint) == "checkpoint":
         raise LstmcoreError(
@@ -108,7 +108,7 @@ def _earlier_run(checkpoint: Path, flags: TrainingFlags) -> tuple[Model, dict[st
 
 
 def _open_corpus(settings: Settings, path: Path) -> Corpus:
-    load_corpus(settings, path, key="")
+    load.run(Job(settings), path)
     corpus = Corpus(path, cache_mb=settings.data.cache_mb)
     if not settings.validation_data:
         corpus.train, corpus.validation = np.arange(len(corpus)), corpus.validation[:0]
@@ -116,7 +116,7 @@ def _open_corpus(settings: Settings, path: Path) -> Corpus:
     return corpus
 
 
-def _start(corpus: Corpus, settings: Settings, path: Path) -> tuple[Model, dict[str, Any]]:
+def _start(corpus: Corpus, settings: Settings, path: Path) -> tuple[Model, Notes]:
     initialise(corpus, settings, path, key="")
     return load_stored(path), read_notes(path)
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from lstmcore.adapters.training_flags import TrainingFlags
 from lstmcore.config.loading import load_settings
+from lstmcore.config.merge import MergeSettings
 from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
-from lstmcore.training.recipe import FINE_TUNING, RATES, REFERENCE_MINIBATCH
+from lstmcore.training.recipe import FINE_TUNING, FROM_SCRATCH, REFERENCE_MINIBATCH, default_rate
 
 ADAPTIVE_MODE, LAYER_RATES_MODE = 128, 64
 REVIEW_LINES = 100
@@ -65,7 +66,8 @@ def minibatch_rate(flags: TrainingFlags) -> float | None:
         momentum = STOCK_MOMENTUM if flags.momentum is None else flags.momentum
         return flags.learning_rate * REFERENCE_MINIBATCH / (1 - momentum)
     power = math.log(FINE_TUNING.rate_share) / math.log(FINE_TUNING_RATE / SCRATCH_RATE)
-    return RATES["muon"] * (flags.learning_rate / SCRATCH_RATE) ** power
+    ours = default_rate("muon", MergeSettings().largest_minibatch, FROM_SCRATCH)
+    return ours * (flags.learning_rate / SCRATCH_RATE) ** power
 
 
 def _check(flags: TrainingFlags) -> None:

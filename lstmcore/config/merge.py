@@ -1,6 +1,6 @@
 """Settings of the step that groups lines into minibatches."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator
 
@@ -8,6 +8,9 @@ from lstmcore.config.base import Section
 from lstmcore.config.size_rules import parse_size_rules
 
 USUAL_RULE = "1:32"
+# From this many lines on, a run has steps to spare, and the larger minibatch costs no accuracy.
+LONG_RUN_LINES = 50_000
+LONG_RUN_RULE = "1:64"
 
 
 class MergeSettings(Section):
@@ -47,3 +50,14 @@ class MergeSettings(Section):
         if text is not None:
             parse_size_rules(text)
         return text
+
+    @property
+    def largest_minibatch(self) -> int:
+        rules = parse_size_rules(self.minibatch_size or USUAL_RULE).rules
+        return max(sizes.largest for _, sizes in rules)
+
+    def for_length(self, lines: int) -> Self:
+        """Choose the minibatch, if it is unset, for one job that trains on so many lines."""
+        if self.minibatch_size or lines < LONG_RUN_LINES:
+            return self
+        return self.model_copy(update={"minibatch_size": LONG_RUN_RULE})

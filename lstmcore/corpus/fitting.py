@@ -38,9 +38,10 @@ def frames_fault(
 ) -> Fault | None:
     """Reject a line, whose unscaled image has `size` (width, height), if its labels do not fit."""
     width, height = scaled_size(int(size[0]), int(size[1]), network.input)
-    frames, needed = network.frames(width, height), network.frames_needed(labels)
-    if frames >= needed:
+    frames = network.frames(width, height)
+    if network.can_fit(labels, frames):
         return None
+    needed = network.frames_needed(labels)
     cause = (
         f"this text needs {counted(needed, 'frame')}, but the image gives {frames} "
         f"({width} px wide at height {height})"

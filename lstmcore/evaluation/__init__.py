@@ -1,1 +1,1 @@
-"""What follows training: delivery, error rates, the report and the comparison of runs."""
+"""Reading lines with a model, and scoring what was read."""

@@ -10,11 +10,12 @@ import numpy as np
 
 from lstmcore.corpus.faults import Fault, refusal
 from lstmcore.corpus.lines import Line
+from lstmcore.documents import Document
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.dictionary import GridSearch
-from lstmcore.evaluation.documents import Document
-from lstmcore.evaluation.lines import Lines
+from lstmcore.evaluation.line_set import LineSet
+from lstmcore.evaluation.scoring import Scored, read_and_score
 from lstmcore.images.decode import decode_image
 from lstmcore.progress import Progress
 
@@ -62,30 +63,25 @@ class Evaluation:
 
 def read_ground_truth(
     recognizer: Recognizer, found: Iterable[Line | Fault], spool: IO[bytes]
-) -> tuple[Lines, list[str], list[Fault]]:
-    """Return the usable lines, their readings and the faults.
+) -> tuple[Scored, list[Fault]]:
+    """Score the usable lines, and return the faults of the others.
 
     Images wait in the empty file `spool`, not in memory.
     """
-    usable, faults = [], []
+    names, truths, images, faults = [], [], [], []
     for line in found:
         if isinstance(line, Fault):
             faults.append(line)
         else:
-            usable.append((line.name, line.text, _spooled(line, spool)))
-    read, texts = [], []
-    results = recognizer.stream_texts(image for _, _, image in usable)
-    with Progress("Recognising", len(usable)) as progress:
-        for (name, truth, image), result in zip(usable, results, strict=True):
-            if isinstance(result, LstmcoreError):
-                faults.append(Fault.from_error("unreadable image", name, result))
-            else:
-                read.append((name, truth, image))
-                texts.append(result)
-            progress.advance(1)
-    if not read:
+            names.append(line.name)
+            truths.append(line.text)
+            images.append(_spooled(line, spool))
+    with Progress("Recognising", len(names)) as progress:
+        lines = LineSet(names, truths, images)
+        scored = read_and_score(recognizer, lines, progress=progress, faults=faults)
+    if not scored.lines:
         raise refusal("There is no usable line to evaluate.", faults)
-    return Lines(*zip(*read, strict=True)), texts, faults
+    return scored, faults
 
 
 def _spooled(line: Line, spool: IO[bytes]) -> Callable[[], np.ndarray]:

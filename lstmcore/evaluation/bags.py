@@ -53,8 +53,10 @@ def _score(model: Model, truth: str, decoded: Decoded) -> BagScore | str:
         return str(error)
     if not len(labels):
         return "the transcription is empty"
-    if (needed := network.frames_needed(labels)) > frames:
-        return f"the text needs {needed} frames, but the image gives {frames}"
+    if not network.can_fit(labels, frames):
+        return (
+            f"the text needs {network.frames_needed(labels)} frames, but the image gives {frames}"
+        )
     height = network.input.depth if network.input.height == 1 else network.input.height
     if height and frames * network.x_reduction > _MAX_ASPECT * height:
         return f"the image is more than {_MAX_ASPECT} times as wide as high"

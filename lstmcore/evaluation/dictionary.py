@@ -10,10 +10,10 @@ import numpy as np
 
 from lstmcore.decoding.reading import text_of
 from lstmcore.decoding.search import CERTAINTY_OFFSET, DICT_RATIO
+from lstmcore.documents import Document
 from lstmcore.engine.line_outputs import LineImage
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.errors import LstmcoreError
-from lstmcore.evaluation.documents import Document
 from lstmcore.metrics import ErrorCounts, count_errors
 from lstmcore.progress import Progress
 

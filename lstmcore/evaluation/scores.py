@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from lstmcore.evaluation.documents import Document
+from lstmcore.documents import Document
 from lstmcore.metrics import ErrorCounts, count_errors
 
 RESAMPLES = 1000

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from lstmcore import hdf5
-from lstmcore.evaluation.documents import Document
+from lstmcore.documents import Document
 
 
 def write_evaluation(

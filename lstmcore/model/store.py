@@ -1,9 +1,9 @@
 """Models in HDF5: the form of start.h5, of the stages' outputs and of every checkpoint."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from lstmcore import hdf5
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
+from lstmcore.model.notes import STORED_NOTES, Notes
 from lstmcore.network.network import MAX_WEIGHTS
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.network.weights import Quantised
@@ -20,17 +21,20 @@ from lstmcore.text.recoder import Recoder
 from lstmcore.text.wordgraph import Dictionaries, WordGraph
 
 
-def save_model(
-    path: Path,
-    model: Model,
-    key: str,
-    notes: Mapping[str, Any] | None = None,
-    original: Model | None = None,
-) -> None:
-    """Write a model file atomically. `original` is the start model before it was adapted."""
+@contextmanager
+def model_file(path: Path, model: Model, key: str, notes: Notes | None) -> Iterator[h5py.File]:
+    """Write a model file atomically. The caller may add to it."""
     with hdf5.create(path, "model", key) as file:
-        file.attrs["notes"] = json.dumps(notes or {})
+        file.attrs["notes"] = json.dumps(STORED_NOTES.dump(notes or Notes()))
         write_model(file.create_group("model"), model)
+        yield file
+
+
+def save_model(
+    path: Path, model: Model, key: str, notes: Notes | None = None, original: Model | None = None
+) -> None:
+    """`original` is the start model before it was adapted."""
+    with model_file(path, model, key, notes) as file:
         if original:
             write_model(file.create_group("original"), original)
 
@@ -47,11 +51,11 @@ def read_original(path: Path) -> Model | None:
         return read_model(file["original"]) if "original" in file else None
 
 
-def read_notes(path: Path) -> dict[str, Any]:
+def read_notes(path: Path) -> Notes:
     """Read the notes of a model file or checkpoint."""
     with hdf5.open_file(path, "model") as file:
         try:
-            return dict(json.loads(file.attrs["notes"]))
+            return STORED_NOTES.load(dict(json.loads(file.attrs["notes"])))
         except (ValueError, TypeError) as error:
             raise _damaged(file, "its notes cannot be read") from error
 

@@ -1,17 +1,15 @@
 """Prune old state and print the result. The outputs are copies, for rules that build on them."""
 
-from pathlib import Path
-
 from lstmcore.files import write_atomically
-from lstmcore.steps.layout import REPORT
-from lstmcore.workflow.closing import print_result, prune
-from lstmcore.workflow.jobs import FINISHED_PLAN, read_plan
+from lstmcore.report.summary import print_closing_lines
+from lstmcore.runfolder import layout
+from lstmcore.runfolder.cleanup import prune
+from lstmcore.steps import Input, Job, Output
 
 
-def run(*, plan: Path, model: Path, report: Path) -> None:
-    planned = read_plan(plan)
-    prune(planned)
-    planned.write(planned.work / FINISHED_PLAN)
-    write_atomically(model, planned.model.read_bytes())
-    write_atomically(report, (planned.folder / REPORT).read_bytes())
-    print_result(planned)
+def run(job: Job, receipt: Input, model: Output, report: Output) -> None:
+    if "in_use" in job.facts:
+        prune(job.destination, job.facts["in_use"])
+    write_atomically(model, layout.model_file(job.destination, job.settings.name).read_bytes())
+    write_atomically(report, (job.destination / layout.REPORT).read_bytes())
+    print_closing_lines(job.destination, job.settings.name)

@@ -1,14 +1,9 @@
 """Build the alphabet and the first weights, or adapt the start model."""
 
-from pathlib import Path
-
-from lstmcore.config.settings import Settings
-from lstmcore.steps.lines import open_corpus
+from lstmcore.corpus.store import Corpus
+from lstmcore.steps import Job, Output
 from lstmcore.training.initialise import initialise
 
 
-def run(
-    *, settings: Settings, key: str, corpus: Path, output: Path, fold: int | None = None
-) -> None:
-    with open_corpus(corpus, settings, fold) as lines:
-        initialise(lines, settings, output, key)
+def run(job: Job, corpus: Corpus, output: Output) -> None:
+    initialise(corpus, job.settings, output, job.key)

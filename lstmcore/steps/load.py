@@ -1,23 +1,39 @@
 """Check and split the lines, and store them in one file."""
 
-from contextlib import chdir
-from pathlib import Path
+import logging
+import tempfile
 
-from lstmcore.config.settings import Settings
-from lstmcore.corpus.loading import load_corpus
+from lstmcore import hdf5
+from lstmcore.corpus.faults import EXAMPLES_PER_KIND, listing, refusal
+from lstmcore.corpus.store import write_corpus
+from lstmcore.corpus.survey import Survey
+from lstmcore.steps import Input, Job, Output
+
+log = logging.getLogger(__name__)
 
 
-def run(
-    *,
-    settings: Settings,
-    key: str,
-    cores: int,
-    output: Path,
-    rendered: Path | None = None,
-    directory: Path | None = None,
-) -> None:
-    output = output.absolute()
-    extra_sources = [rendered.absolute()] if rendered else []
-    # Lists and tables may name their files from the folder in which the user started the run.
-    with chdir(directory or "."):
-        load_corpus(settings, output, key, extra_sources, cores)
+def run(job: Job, output: Output, rendered: Input | None = None) -> None:
+    settings = job.settings
+    if settings.data.vertical is not None:  # Then the start model has no say.
+        settings = settings.model_copy(update={"start_model": None})
+    with (
+        hdf5.create(output, "corpus", job.key) as file,
+        tempfile.TemporaryFile(dir=output.parent) as spool,
+    ):
+
+        def keep(encoded: bytes) -> int:
+            offset = spool.tell()
+            spool.write(encoded)
+            return offset
+
+        survey = Survey(settings, [rendered] if rendered else [], job.cores, keep)
+        if obstacle := survey.obstacle():
+            raise refusal(obstacle, survey.faults)
+        write_corpus(file, survey, spool)
+
+    log.info("%s", survey.verdict())
+    for line in listing((fault for fault in survey.faults if fault.rejected), EXAMPLES_PER_KIND):
+        log.info("%s", line)
+    if remarks := survey.summary()["doubtful_by_kind"]:
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in sorted(remarks.items()))
+        log.info("Remarks: %s. `lstmcore check` and the report list them.", kinds)

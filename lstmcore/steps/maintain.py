@@ -1,22 +1,91 @@
-"""Choose or average the best checkpoints on the validation lines, and prune the rest."""
+"""Choose the best of the kept checkpoints and their means, and prune the rest."""
 
-from pathlib import Path
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from lstmcore.config.settings import Settings
-from lstmcore.steps.lines import open_corpus
-from lstmcore.training.maintain import maintain
+import numpy as np
+
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.gradients import Gradients
+from lstmcore.engine.workers import Workers
+from lstmcore.model.store import load_stored, model_file, read_notes
+from lstmcore.progress import log_detail
+from lstmcore.steps import Input, Job, Output
+from lstmcore.training.candidates import prune
+from lstmcore.training.checkpoint import read_state
+from lstmcore.training.feed import Feed
+from lstmcore.training.history import STARTED_ERROR, Errors
+from lstmcore.training.state import TrainerState
+from lstmcore.training.validation import Validator, rank
+
+log = logging.getLogger(__name__)
+
+MAX_LINES_READ = 2000
+# Checkpoints are worth averaging up to a CER of factor x the best + margin.
+CLOSE_FACTOR, CLOSE_MARGIN = 2.0, 0.2
 
 
-def run(
-    *,
-    settings: Settings,
-    key: str,
-    cores: int,
-    corpus: Path,
-    previous: Path,
-    output: Path,
-    checkpoints: Path,
-    fold: int | None = None,
-) -> None:
-    with open_corpus(corpus, settings, fold) as lines:
-        maintain(lines, previous, settings, output, key, checkpoints, cores)
+class Choice(NamedTuple):
+    name: str
+    score: Errors
+    weights: np.ndarray
+
+    def summary(self) -> dict[str, Any]:
+        score = self.score
+        return {"name": self.name, "cer": score.cer, "wer": score.wer, "loss": score.loss}
+
+
+def run(job: Job, corpus: Corpus, previous: Input, output: Output) -> None:
+    settings = job.settings
+    model, notes, state = load_stored(previous), read_notes(previous), read_state(previous)
+    with Workers(job.cores) as workers:
+        engine = Gradients(model.network, model.codec.blank, workers, settings.optimization)
+        limit = max(MAX_LINES_READ, settings.train.validation_lines)
+        validator = Validator(Feed(corpus, model), engine, limit)
+        rescore = len(validator) > settings.train.validation_lines
+        choices = list(_choices(state, validator, rescore))
+    chosen = min(choices, key=lambda choice: rank(choice.score))
+    _tell(chosen, state, len(validator))
+    notes.history["selection"] = chosen.summary() | {
+        "chosen": chosen.name,
+        "lines": len(validator),
+        "candidates": [choice.summary() for choice in choices],
+    }
+    with model_file(output, replace(model, weights=chosen.weights), job.key, notes) as file:
+        file["line_losses"] = state.line_losses
+    prune(job.checkpoints, state.candidates)
+
+
+def _choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
+    """Yield the kept checkpoints, then the means of the best 2, 4, 8, ... of the close ones."""
+    if not state.candidates:
+        yield Choice("last", validator.score(state.main.weights), state.main.weights)
+    kept = [
+        Choice(each.name, validator.score(each.weights) if rescore else each.score, each.weights)
+        for each in state.candidates
+    ]
+    kept.sort(key=lambda choice: rank(choice.score))
+    yield from kept
+    limit = CLOSE_FACTOR * kept[0].score.cer + CLOSE_MARGIN if kept else 0
+    close = sum(choice.score.cer <= limit for choice in kept)
+    for count in range(2, close + 1):
+        if count.bit_count() == 1 or count == close:
+            mean = np.mean([choice.weights for choice in kept[:count]], axis=0)
+            yield Choice(f"mean of the best {count}", validator.score(mean), mean)
+
+
+def _tell(chosen: Choice, state: TrainerState, lines: int) -> None:
+    for line in state.max_change.log_lines():
+        log_detail(line)
+    score = chosen.score.cer
+    log.info(
+        "Chose %s, with a CER of %.3f%% on %s validation lines.", chosen.name, score, f"{lines:,}"
+    )
+    if state.records.best_error >= STARTED_ERROR:
+        log.warning(
+            "The network has not learnt to read: its best training BCER is %.0f%%. "
+            "Raise train.epochs, and check that the transcriptions match their images.",
+            state.records.best_error,
+        )

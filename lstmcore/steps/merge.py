@@ -1,24 +1,26 @@
-"""Group the training lines into minibatches."""
+"""Group the training lines into minibatches, and log Kaldi's merging statistics."""
 
-from pathlib import Path
+import logging
 
-from lstmcore.batching.plan import load_plan
-from lstmcore.config.settings import Settings
-from lstmcore.evaluation.documents import write_document
-from lstmcore.steps.lines import open_corpus
-from lstmcore.training.merge import merge
+from lstmcore.batching.minibatches import save_minibatches
+from lstmcore.corpus.store import Corpus
+from lstmcore.model.store import load_stored, read_notes
+from lstmcore.progress import log_detail
+from lstmcore.steps import Input, Job, Output
+from lstmcore.training.minibatches import choose_minibatches
+
+log = logging.getLogger(__name__)
 
 
-def run(
-    *,
-    settings: Settings,
-    key: str,
-    corpus: Path,
-    start: Path,
-    output: Path,
-    fold: int | None = None,
-) -> None:
-    with open_corpus(corpus, settings, fold) as lines:
-        merge(lines, start, settings, output, key)
-    # From this, the training jobs ask a scheduler for their time.
-    write_document(output.with_suffix(".json"), {"lines_to_train": len(load_plan(output).lines)})
+def run(job: Job, corpus: Corpus, start: Input, output: Output) -> None:
+    minibatches = choose_minibatches(corpus, load_stored(start), read_notes(start), job.settings)
+    for line in minibatches.statistics["log"]:
+        log_detail(line)
+    log_detail(f"Padding is {minibatches.statistics['padding_percent']:.1f}% of all columns.")
+    if minibatches.statistics["discarded"]:
+        log.warning(
+            "merge.minibatch_size=%s leaves lines out of each epoch; 1:%d would use them all.",
+            job.settings.merge.minibatch_size,
+            minibatches.full_size,
+        )
+    save_minibatches(output, minibatches, job.key)

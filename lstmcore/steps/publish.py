@@ -1,40 +1,25 @@
 """Copy one run's results to where the user looks, with a record of what made them."""
 
-from pathlib import Path
-
-from lstmcore.config.settings import Settings
-from lstmcore.evaluation.provenance import versions
-from lstmcore.steps import layout
-from lstmcore.steps.publishing import deliver
+from lstmcore.documents import read_document
+from lstmcore.runfolder import layout
+from lstmcore.runfolder.publishing import deliver
+from lstmcore.steps import Input, Job, Output
 
 
 def run(
-    *,
-    settings: Settings,
-    key: str,
-    best: Path,
-    model: Path,
-    metrics: Path,
-    report: Path,
-    destination: Path,
-    output: Path,
-    data_hash: str | None = None,
-    fold: int | None = None,
+    job: Job,
+    best: Input,
+    model: Input,
+    fast_model: Input,
+    metrics: Input,
+    report: Input,
+    suspects: Input,
+    output: Output,
 ) -> None:
-    published = layout.model_file(destination, settings.name)
-    files = {
-        published.name: model,
-        layout.fast_model(published).name: layout.fast_model(model),
-        layout.METRICS: metrics,
-        layout.REPORT: report,
-        layout.SUSPECTS: report.with_name(layout.SUSPECTS),
-        f"{layout.CHECKPOINTS}/best.h5": best,
-    }
-    record = {
-        "key": key,
-        "data_hash": data_hash,
-        "fold": fold,
-        "versions": versions(),
-        "settings": settings.model_dump(mode="json"),
-    }
-    deliver(files, destination, record, output)
+    names = layout.published_names(job.settings.name)
+    sources = model, fast_model, metrics, report, suspects, best
+    files = {name: path for name, path in zip(names, sources, strict=True) if path.stat().st_size}
+    figures = read_document(metrics)
+    record = {name: figures[name] for name in ("data_hash", "versions", "settings")}
+    record |= {"key": figures["id"], "run": job.facts.get("run"), "fold": job.facts.get("fold")}
+    deliver(files, job.destination, record, output)

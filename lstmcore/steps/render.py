@@ -1,10 +1,8 @@
 """Render lines from text and fonts into a new folder."""
 
-from pathlib import Path
-
-from lstmcore.config.settings import Settings
 from lstmcore.rendering.job import render_lines
+from lstmcore.steps import Job, Output
 
 
-def run(*, settings: Settings, cores: int, output: Path) -> None:
-    render_lines(settings.render, settings.seed, output, cores)
+def run(job: Job, output: Output) -> None:
+    render_lines(job.settings.render, job.settings.seed, output, job.cores)

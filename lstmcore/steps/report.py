@@ -1,10 +1,8 @@
-"""Write the report, and beside it the table of probably wrong transcriptions."""
+"""Write the report, and the table of probably wrong transcriptions."""
 
-from pathlib import Path
-
-from lstmcore.evaluation.report import write_report
-from lstmcore.steps.layout import SUSPECTS
+from lstmcore.report.page import write_report
+from lstmcore.steps import Input, Job, Output
 
 
-def run(*, evaluation: Path, output: Path) -> None:
-    write_report(evaluation, output, output.with_name(SUSPECTS))
+def run(job: Job, evaluation: Input, report: Output, suspects: Output) -> None:
+    write_report(evaluation, report, suspects)

@@ -1,27 +1,71 @@
-"""Train one stage, continuing from its rolling checkpoint if there is one."""
+"""Train one stage, continuing from its rolling checkpoint if that has the same key."""
 
+import logging
 from pathlib import Path
 
-from lstmcore.config.settings import Settings
-from lstmcore.steps.lines import open_corpus
-from lstmcore.steps.locking import state_folder
-from lstmcore.training.stage import train_stage
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.workers import Workers
+from lstmcore.progress import Progress
+from lstmcore.steps import Input, Job, Output
+from lstmcore.training.candidates import validate_and_keep
+from lstmcore.training.checkpoint import has_trainer, read_state
+from lstmcore.training.history import Report
+from lstmcore.training.stage import advise_on_cores, read_inputs, rolling_checkpoint, save_stage
+from lstmcore.training.state import TrainerState
+from lstmcore.training.trainer import Trainer, TrainingInputs
+
+log = logging.getLogger(__name__)
+
+MAX_VALIDATIONS = 25  # Each may also write a named checkpoint.
 
 
 def run(
-    *,
-    settings: Settings,
-    key: str,
-    cores: int,
-    stage: int,
-    corpus: Path,
-    previous: Path,
-    minibatches: Path,
-    output: Path,
-    checkpoints: Path,
-    fold: int | None = None,
+    job: Job, stage: int, corpus: Corpus, previous: Input, minibatches: Input, output: Output
 ) -> None:
-    with state_folder(output) as state, open_corpus(corpus, settings, fold) as lines:
-        train_stage(
-            stage, lines, previous, minibatches, settings, output, key, state, checkpoints, cores
-        )
+    inputs = read_inputs(corpus, previous, minibatches, job.settings, job.key)
+    rolling = rolling_checkpoint(output, inputs)
+    state = rolling.resume() or state_after(previous, inputs)
+    with Workers(job.cores) as workers:
+        trainer = Trainer(inputs, state, workers, job.checkpoints.parent / "debug")
+        if stage == 0:
+            _announce(trainer)
+            advise_on_cores(inputs.minibatches, workers.cores)
+        with Progress("Training", trainer.recipe.lines, done=trainer.lines_drawn) as progress:
+
+            def on_review(trainer: Trainer, report: Report) -> None:
+                figures = {"CER": report.review.errors.cer}
+                if _validation_is_due(trainer) and not report.changed_weights:
+                    figures["validation"] = validate_and_keep(trainer, job.checkpoints).cer
+                progress.advance(trainer.lines_drawn - progress.done, **figures)
+
+            trainer.train(rolling, on_review, last_stage=stage)
+        save_stage(trainer, output)
+
+
+def state_after(previous: Path, inputs: TrainingInputs) -> TrainerState:
+    """Return the state that a stage left, or the initial one for start.h5."""
+    if has_trainer(previous):
+        return read_state(previous)
+    return TrainerState.initial(inputs.model.weights, len(inputs.corpus))
+
+
+def _announce(trainer: Trainer) -> None:
+    recipe, minibatches = trainer.recipe, trainer.inputs.minibatches
+    log.info(
+        "Training %s for %g epochs of %s lines (train.epochs), with %s at a rate of %.3g "
+        "(train.learning_rate).",
+        trainer.inputs.model.network,
+        round(recipe.lines / minibatches.lines_per_epoch, 2),
+        f"{minibatches.lines_per_epoch:,}",
+        recipe.method.name,
+        recipe.learning_rate,
+    )
+
+
+def _validation_is_due(trainer: Trainer) -> bool:
+    if not len(trainer.validator):
+        return False
+    validated = (review.lines for review in trainer.state.history.reviews if review.validation)
+    interval = max(trainer.validator.interval, trainer.recipe.lines // MAX_VALIDATIONS)
+    waited = trainer.lines_drawn - max(validated, default=0)
+    return bool(trainer.state.stop_reason) or waited >= interval

@@ -6,9 +6,8 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from glob import escape
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,9 @@ import numpy as np
 
 from lstmcore import hdf5
 from lstmcore.model.model import Model
-from lstmcore.model.store import write_model
+from lstmcore.model.notes import Notes
+from lstmcore.model.store import model_file
+from lstmcore.model.stored_form import StoredForm
 from lstmcore.optim.max_change import MaxChangeStats
 from lstmcore.optim.optimiser import Moments
 from lstmcore.training.history import Errors, Event, History, Records, Review
@@ -26,18 +27,40 @@ from lstmcore.training.state import BlockMomentum, Candidate, Interval, Learner,
 
 log = logging.getLogger(__name__)
 
-_PARTS: dict[str, type] = {
-    part.__name__: part
-    for part in (
-        *(TrainerState, Learner, Interval, Candidate, BlockMomentum, Moments, MaxChangeStats),
-        *(History, Review, Event, Errors, Records),
-    )
+# Users' checkpoints hold these names, whatever the classes and their fields are called.
+STORED_PARTS: dict[str, StoredForm[Any]] = {
+    "TrainerState": StoredForm(
+        TrainerState,
+        "main best line_losses suspicions subtrainer step stage seconds stop_reason interval "
+        "history trainability max_change candidates block=block_momentum",
+    ),
+    "Learner": StoredForm(
+        Learner,
+        "weights moments rate_factors window learning_iteration training_iteration "
+        "sample_iteration skips",
+    ),
+    "Interval": StoredForm(Interval, "lines steps overshoot warmth=rate_share"),
+    "Candidate": StoredForm(Candidate, "lines score weights"),
+    "BlockMomentum": StoredForm(BlockMomentum, "start velocity"),
+    "Moments": StoredForm(Moments, "first second steps"),
+    "MaxChangeStats": StoredForm(MaxChangeStats, "components overall minibatches non_finite"),
+    "History": StoredForm(History, "reviews events records"),
+    "Review": StoredForm(
+        Review,
+        "lines seconds stage subtrainer learning_iteration training_iteration sample_iteration "
+        "rate errors recent_error overshoot warmth=rate_share best validation",
+    ),
+    "Event": StoredForm(Event, "lines kind message"),
+    "Errors": StoredForm(Errors, "loss rms delta bcer bwer cer wer skip_ratio"),
+    "Records": StoredForm(
+        Records,
+        "best_error best_iteration worst_error worst_iteration improvement_steps notable_error",
+    ),
 }
+_STORED_NAMES = {form.kind: name for name, form in STORED_PARTS.items()}
 
 
-def write_checkpoint(
-    path: Path, model: Model, notes: Mapping[str, Any], state: TrainerState, key: str
-) -> None:
+def write_checkpoint(path: Path, model: Model, notes: Notes, state: TrainerState, key: str) -> None:
     """Write a model file with a group "trainer": the state as JSON, its arrays, and a checksum."""
     arrays: list[np.ndarray] = []
 
@@ -45,13 +68,11 @@ def write_checkpoint(
         if isinstance(part, np.ndarray):
             arrays.append(np.ascontiguousarray(part))
             return {"@": "array", "number": len(arrays) - 1}
-        values = {field.name: getattr(part, field.name) for field in fields(part)}
-        return {"@": type(part).__name__, **values}
+        name = _STORED_NAMES[type(part)]
+        return {"@": name, **STORED_PARTS[name].dump(part)}
 
     arrays.append(np.frombuffer(json.dumps(state, default=describe).encode(), np.uint8))
-    with hdf5.create(path, "model", key) as file:
-        file.attrs["notes"] = json.dumps(notes)
-        write_model(file.create_group("model"), model)
+    with model_file(path, model, key, notes) as file:
         group = file.create_group("trainer")
         for number, array in enumerate(arrays):
             group[str(number)] = array
@@ -85,7 +106,7 @@ def read_state(path: Path) -> TrainerState:
         kind = values.pop("@", None)
         if kind == "array":
             return arrays[values["number"]]
-        return _PARTS[kind](**values) if kind else values
+        return STORED_PARTS[kind].load(values) if kind else values
 
     state: TrainerState = json.loads(arrays[-1].tobytes(), object_hook=build)
     state.best = state.best or state.main.copy()

@@ -61,7 +61,9 @@ def alternating_layers(trainer: "Trainer", learner: Learner, factor: float) -> l
     """
     matrices, first_step = trainer.recipe.matrices, trainer.state.step
     sums = np.zeros((len(matrices), 2, 2))  # Matrix; same or lower rate; opposed or all.
-    for step in range(first_step, min(first_step + PROBED_MINIBATCHES, len(trainer.run.plan))):
+    for step in range(
+        first_step, min(first_step + PROBED_MINIBATCHES, len(trainer.inputs.minibatches))
+    ):
         draws = [draw._replace(debug=False) for draw in trainer.draws(step)]
         gradient, _ = trainer.gradient(learner.weights, draws)
         if gradient is None:

@@ -11,7 +11,7 @@ from lstmcore.files import atomic
 from lstmcore.model.model import Model
 from lstmcore.network.network import Network
 from lstmcore.optim.max_change import Restraint
-from lstmcore.training.lines import Draw, Lines, Trace, Visit
+from lstmcore.training.feed import Draw, Feed, Trace, Visit
 from lstmcore.training.state import Learner
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Debugger:
     """Shows one line in every `debug_interval`. Pictures go to `folder`, if there is one."""
 
     def __init__(
-        self, lines: Lines, model: Model, settings: TrainSettings, folder: Path | None
+        self, lines: Feed, model: Model, settings: TrainSettings, folder: Path | None
     ) -> None:
         self._lines, self._model, self._folder = lines, model, folder
         self._interval = settings.debug_interval

@@ -82,7 +82,7 @@ class Review:
 
     `errors` cover the rolling window and `recent_error` is the BCER since the review before.
     `overshoot` is how many times larger those steps would have been without max-change, and
-    `warmth` their mean share of the peak rate.
+    `rate_share` their mean share of the peak rate.
     """
 
     lines: int
@@ -96,7 +96,7 @@ class Review:
     errors: Errors
     recent_error: float
     overshoot: float
-    warmth: float
+    rate_share: float
     best: bool = False
     validation: Errors | None = None
 

@@ -15,6 +15,7 @@ from lstmcore.config.network import DEFAULT_SPEC
 from lstmcore.errors import LstmcoreError
 from lstmcore.model import surgery
 from lstmcore.model.model import VERTICAL_MARK, Model
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import save_model
 from lstmcore.network.network import Network
 from lstmcore.network.vgsl import parse_spec
@@ -61,15 +62,15 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
             f"The alphabet of {finetune.alphabet_from} lacks {_listed(lacking)}. "
             "Lines with these are not trained on; unset finetune.alphabet_from to use them."
         )
-    notes = {
-        "fine_tuning": start is not None,
-        "start_model": str(start_path) if start_path else None,
-        "fresh_layers": not same_layers,
-        "new_codes": new_codes,
-        "new_characters": dict(added.most_common()),
-        "frozen": frozen,
-        "warnings": warnings,
-    }
+    notes = Notes(
+        fine_tuning=start is not None,
+        start_model=str(start_path) if start_path else None,
+        fresh_layers=not same_layers,
+        new_codes=new_codes,
+        new_characters=dict(added.most_common()),
+        frozen=frozen,
+        warnings=warnings,
+    )
     save_model(output, model, key, notes, original=start)
 
     if start:

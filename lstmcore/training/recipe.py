@@ -1,14 +1,13 @@
 """The numbers of a run: what the settings leave unset is chosen here."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from lstmcore.batching.plan import MinibatchPlan
-from lstmcore.config.merge import MergeSettings
+from lstmcore.batching.minibatches import Minibatches
 from lstmcore.config.train import TrainSettings
 from lstmcore.errors import LstmcoreError
+from lstmcore.model.notes import Notes
 from lstmcore.network.network import Matrix, Network
 from lstmcore.optim.max_change import Limits
 from lstmcore.optim.optimiser import Method, muon_blocks
@@ -68,10 +67,6 @@ MAX_NEW_OUTPUT_BOOST = 30.0
 
 MAX_REVIEWS = 1000
 
-# From this many lines on, a run has steps to spare, and the larger minibatch costs no accuracy.
-LONG_RUN_LINES = 50_000
-LONG_RUN_RULE = "1:64"
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -101,9 +96,9 @@ class Recipe:
         }
 
 
-def defaults_for(notes: Mapping[str, Any]) -> Defaults:
+def defaults_for(notes: Notes) -> Defaults:
     """Choose by the notes of start.h5. Appended layers have everything to learn."""
-    trained = notes.get("fine_tuning") and not notes.get("fresh_layers")
+    trained = notes.fine_tuning and not notes.fresh_layers
     return FINE_TUNING if trained else FROM_SCRATCH
 
 
@@ -114,19 +109,21 @@ def budget(settings: TrainSettings, lines_per_epoch: int, defaults: Defaults) ->
     return max(1, round(epochs * lines_per_epoch))
 
 
-def merging(settings: MergeSettings, lines: int) -> MergeSettings:
-    """Choose the minibatch, if it is unset, for one job that trains on so many lines."""
-    if settings.minibatch_size or lines < LONG_RUN_LINES:
-        return settings
-    return settings.model_copy(update={"minibatch_size": LONG_RUN_RULE})
+def default_rate(optimizer: str, minibatch: int, defaults: Defaults) -> float:
+    """Return the peak rate for full minibatches of so many lines."""
+    return RATES[optimizer] * _growth(minibatch) * defaults.rate_share
+
+
+def _growth(minibatch: int) -> float:
+    return (minibatch / REFERENCE_MINIBATCH) ** RATE_GROWTH
 
 
 def resolve(
-    settings: TrainSettings, network: Network, notes: Mapping[str, Any], plan: MinibatchPlan
+    settings: TrainSettings, network: Network, notes: Notes, minibatches: Minibatches
 ) -> Recipe:
     """Fill in what `settings` leave unset."""
     defaults = defaults_for(notes)
-    matrices = tuple(m for m in network.matrices if m.name not in notes.get("frozen", ()))
+    matrices = tuple(m for m in network.matrices if m.name not in notes.frozen)
     if not matrices:
         raise LstmcoreError(
             "Every layer is frozen, so nothing can be trained. Freeze fewer layers."
@@ -140,26 +137,27 @@ def resolve(
         output_rate_factor=settings.output_rate_factor,
         weight_decay=_given(settings.weight_decay, defaults.weight_decay),
         clip_norm=settings.clip_norm,
-        gradient_scale=1 / plan.full_size,
+        gradient_scale=1 / minibatches.full_size,
     )
-    growth = (plan.full_size / REFERENCE_MINIBATCH) ** RATE_GROWTH
-    rate = _given(settings.learning_rate, RATES[method.name] * growth * defaults.rate_share)
-    if notes.get("new_codes") and matrices[-1].is_output:
-        travel = rate * method.output_rate_factor * len(plan)
+    rate = _given(
+        settings.learning_rate, default_rate(method.name, minibatches.full_size, defaults)
+    )
+    if notes.new_codes and matrices[-1].is_output:
+        travel = rate * method.output_rate_factor * len(minibatches)
         boost = min(max(NEW_OUTPUT_TRAVEL / travel, 1), MAX_NEW_OUTPUT_BOOST)
-        method = replace(method, boosted_outputs=tuple(notes["new_codes"]), boost=boost)
-    lines = plan.lines_before(len(plan))
-    regularisation = _regularisation(lines / plan.lines_per_epoch)
+        method = replace(method, boosted_outputs=tuple(notes.new_codes), boost=boost)
+    lines = minibatches.lines_before(len(minibatches))
+    regularisation = _regularisation(lines / minibatches.lines_per_epoch)
     return Recipe(
         settings=settings,
         matrices=matrices,
         method=method,
-        limits=_limits(settings, matrices, method, max(growth, 1)),
+        limits=_limits(settings, matrices, method, max(_growth(minibatches.full_size), 1)),
         learning_rate=rate,
         dropout=_given(settings.dropout, defaults.dropout * regularisation),
         augmentation=_given(settings.augmentation, defaults.augmentation * regularisation),
         lines=lines,
-        warmup_steps=min(settings.warmup_steps, int(MAX_WARMUP_SHARE * len(plan))),
+        warmup_steps=min(settings.warmup_steps, int(MAX_WARMUP_SHARE * len(minibatches))),
         review_lines=max(settings.review_lines, lines // MAX_REVIEWS),
     )
 

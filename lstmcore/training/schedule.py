@@ -98,7 +98,7 @@ def _correction(history: History, recipe: Recipe, may_race: bool) -> Decision | 
             "rollback" if best else "restart",
             f"The learning rate is too high: steps were {latest.overshoot:.1f} times "
             "the max-change limit.",
-            factor=latest.warmth / (latest.overshoot * GLOBAL_HEADROOM),
+            factor=latest.rate_share / (latest.overshoot * GLOBAL_HEADROOM),
         )
     if best is None:
         return _never_started(history, recipe, returns)

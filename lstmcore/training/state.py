@@ -45,7 +45,7 @@ class Interval:
     lines: int = 0
     steps: int = 0
     overshoot: float = 0.0
-    warmth: float = 0.0
+    rate_share: float = 0.0
 
 
 @dataclass
@@ -92,7 +92,7 @@ class TrainerState:
     trainability: dict[str, int] = field(default_factory=lambda: dict.fromkeys(TRAINABILITY, 0))
     max_change: MaxChangeStats = field(default_factory=MaxChangeStats)
     candidates: list[Candidate] = field(default_factory=list)
-    block: BlockMomentum | None = None
+    block_momentum: BlockMomentum | None = None
 
     @classmethod
     def initial(cls, weights: np.ndarray, corpus_lines: int) -> "TrainerState":
@@ -118,5 +118,5 @@ class TrainerState:
     def light(self) -> "TrainerState":
         """Return a view with only the learner that is training."""
         return replace(
-            self, main=self.learner, best=None, subtrainer=None, candidates=[], block=None
+            self, main=self.learner, best=None, subtrainer=None, candidates=[], block_momentum=None
         )

@@ -11,15 +11,15 @@ SUSPICIOUS_LINES_LISTED = 100
 
 
 def describe_run(trainer: Trainer) -> dict[str, Any]:
-    state, learner, plan = trainer.state, trainer.state.learner, trainer.run.plan
+    state, learner, minibatches = trainer.state, trainer.state.learner, trainer.inputs.minibatches
     ranked = np.argsort(-state.suspicions, kind="stable")[:SUSPICIOUS_LINES_LISTED]
     suspicious = ranked[state.suspicions[ranked] > 0].tolist()
     return {
         "lines_trained": trainer.lines_drawn,
         "training_seconds": state.seconds,
         "steps": state.step,
-        "epochs": trainer.lines_drawn / plan.lines_per_epoch,
-        "lines_per_epoch": plan.lines_per_epoch,
+        "epochs": trainer.lines_drawn / minibatches.lines_per_epoch,
+        "lines_per_epoch": minibatches.lines_per_epoch,
         "stop_reason": state.stop_reason,
         "recipe": trainer.recipe.summary(),
         "layer_rates": {
@@ -32,10 +32,10 @@ def describe_run(trainer: Trainer) -> dict[str, Any]:
             "sample_iteration": learner.sample_iteration,
         },
         "trainability": state.trainability,
-        "suspicious_lines": [trainer.run.corpus.names[line] for line in suspicious],
+        "suspicious_lines": [trainer.inputs.corpus.names[line] for line in suspicious],
         "records": asdict(state.records),
         "curve": [asdict(review) for review in state.history.reviews],
         "events": [asdict(event) for event in state.history.events],
-        "merging": plan.statistics,
+        "merging": minibatches.statistics,
         "max_change": state.max_change.summary(),
     }

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lstmcore.training.feed import Draw, Visit
 from lstmcore.training.history import error_rows
-from lstmcore.training.lines import Draw, Visit
 from lstmcore.training.state import TrainerState
 
 

@@ -2,28 +2,29 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from lstmcore.batching.plan import MinibatchPlan
+from lstmcore.batching.minibatches import Minibatches
 from lstmcore.config.settings import Settings
 from lstmcore.config.train import STAGES
 from lstmcore.corpus.store import Corpus
+from lstmcore.documents import Document
 from lstmcore.engine.gradients import Gradients
 from lstmcore.engine.workers import Workers
 from lstmcore.model.model import Model
+from lstmcore.model.notes import Notes
 from lstmcore.optim.optimiser import Optimiser
 from lstmcore.training import schedule
 from lstmcore.training.checkpoint import RollingCheckpoint, write_checkpoint
 from lstmcore.training.corrections import carry_out
 from lstmcore.training.debug import Debugger
+from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, Report, Review
-from lstmcore.training.lines import Draw, Lines, Visit
 from lstmcore.training.recipe import RATE_GROWTH, resolve
 from lstmcore.training.state import Interval, Learner, TrainerState
 from lstmcore.training.tally import tally
@@ -35,7 +36,7 @@ _DRAW_STREAM = 1  # Keeps these random numbers apart from those that plan the ep
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingInputs:
     """What stays the same throughout a run. `notes` are start.h5's; `key` is the files' id.
 
     A run that is `open_ended` does not stop at the end of its plan; it waits for a longer one.
@@ -43,8 +44,8 @@ class Run:
 
     corpus: Corpus
     model: Model
-    notes: Mapping[str, Any]
-    plan: MinibatchPlan
+    notes: Notes
+    minibatches: Minibatches
     settings: Settings
     key: str
     open_ended: bool = False
@@ -54,22 +55,28 @@ class Trainer:
     """Advances `state`, which is all that a checkpoint has to hold."""
 
     def __init__(
-        self, run: Run, state: TrainerState, workers: Workers, debug_folder: Path | None = None
+        self,
+        inputs: TrainingInputs,
+        state: TrainerState,
+        workers: Workers,
+        debug_folder: Path | None = None,
     ) -> None:
-        self.run, self.state, self._workers = run, state, workers
-        self.recipe = recipe = resolve(run.settings.train, run.model.network, run.notes, run.plan)
+        self.inputs, self.state, self._workers = inputs, state, workers
+        self.recipe = recipe = resolve(
+            inputs.settings.train, inputs.model.network, inputs.notes, inputs.minibatches
+        )
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
-        self._lines = Lines(run.corpus, run.model, quick=True)
-        self._debugger = Debugger(self._lines, run.model, recipe.settings, debug_folder)
+        self._feed = Feed(inputs.corpus, inputs.model, quick=True)
+        self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._clock = time.monotonic()
 
     @property
     def lines_drawn(self) -> int:
-        return self.run.plan.lines_before(self.state.step)
+        return self.inputs.minibatches.lines_before(self.state.step)
 
     @cached_property
     def validator(self) -> Validator:
-        lines = Lines(self.run.corpus, self.run.model)
+        lines = Feed(self.inputs.corpus, self.inputs.model)
         return Validator(lines, self._engine(dropout=0.0), self.recipe.settings.validation_lines)
 
     def validate(self) -> Errors:
@@ -80,18 +87,17 @@ class Trainer:
         """Return the model with a copy of the current weights."""
         learner = self.state.learner
         return replace(
-            self.run.model,
+            self.inputs.model,
             weights=learner.weights.copy(),
             quantised=None,
             training_iteration=learner.training_iteration,
         )
 
-    def save(self, path: Path, full: bool = False, notes: Mapping[str, Any] | None = None) -> None:
+    def save(self, path: Path, full: bool = False, history: Document | None = None) -> None:
         """Write a checkpoint. A light one can be continued too, but holds only one learner."""
         state = self.state if full else self.state.light()
-        write_checkpoint(
-            path, self.model(), {**self.run.notes, **(notes or {})}, state, self.run.key
-        )
+        notes = replace(self.inputs.notes, history=history or {})
+        write_checkpoint(path, self.model(), notes, state, self.inputs.key)
 
     def train(
         self,
@@ -100,12 +106,12 @@ class Trainer:
         last_stage: int = STAGES - 1,
     ) -> None:
         """Train until the schedule stops the run or leaves `last_stage`."""
-        state, steps = self.state, len(self.run.plan)
+        state, steps = self.state, len(self.inputs.minibatches)
         with rolling.saving(self.save) as tick:
             while not state.stop_reason and state.stage <= last_stage and state.step < steps:
                 self.step()
                 if state.step == steps:
-                    due = not self.run.open_ended
+                    due = not self.inputs.open_ended
                 else:
                     due = state.interval.lines >= self.recipe.review_lines
                 if due:
@@ -121,7 +127,7 @@ class Trainer:
         self._debugger.show(learner, draws, visits)
         tally(state, draws, visits, self.recipe.settings.error_window)
         if gradient is not None:
-            if (fill := len(draws) / self.run.plan.full_size) < 1:
+            if (fill := len(draws) / self.inputs.minibatches.full_size) < 1:
                 # A small minibatch gives the mean of its own lines, at the rate that suits it.
                 gradient *= np.float32(1 / fill)
                 share *= fill**RATE_GROWTH
@@ -129,7 +135,7 @@ class Trainer:
             update = self.optimiser.update(learner.weights, learner.moments, gradient, rates)
             state.max_change.record(update.restraint if update else None)
             state.interval.steps += 1
-            state.interval.warmth += share
+            state.interval.rate_share += share
             state.interval.overshoot += update.overshoot if update else 1.0
             if update and update.restraint.acted:
                 self._debugger.show_restraint(update.restraint)
@@ -139,15 +145,15 @@ class Trainer:
 
     def draws(self, step: int) -> list[Draw]:
         """Decide all that is random about a minibatch, from the seed and the step alone."""
-        settings, lines = self.recipe.settings, self.run.plan[step]
-        rng = np.random.default_rng([self.run.settings.seed, step, _DRAW_STREAM])
+        settings, lines = self.recipe.settings, self.inputs.minibatches[step]
+        rng = np.random.default_rng([self.inputs.settings.seed, step, _DRAW_STREAM])
         minibatch_seed, *seeds = rng.integers(2**31, size=len(lines) + 1).tolist()
         turned = (rng.random(len(lines)) < 0.5).tolist()
-        first = self.run.plan.lines_before(step)
+        first = self.inputs.minibatches.lines_before(step)
         return [
             Draw(
                 line,
-                self._lines.truth(line),
+                self._feed.truth(line),
                 seeds[place],
                 minibatch_seed,
                 augmentation=self.recipe.augmentation if self.state.stage else 0.0,
@@ -166,7 +172,7 @@ class Trainer:
         gradient = None
         visits: list[Visit] = []
         if usable:
-            lines = self._lines
+            lines = self._feed
             gradient, visits = self._gradients.compute(
                 weights, usable, lines.prepare, lines.observe
             )
@@ -214,7 +220,7 @@ class Trainer:
             errors=Errors.over(learner.window),
             recent_error=Errors.over(recent).bcer,
             overshoot=interval.overshoot / max(interval.steps, 1),
-            warmth=interval.warmth / max(interval.steps, 1),
+            rate_share=interval.rate_share / max(interval.steps, 1),
         )
 
     @cached_property
@@ -222,14 +228,14 @@ class Trainer:
         return self._engine(self.recipe.dropout)
 
     def _engine(self, dropout: float) -> Gradients:
-        run = self.run
+        inputs = self.inputs
         return Gradients(
-            run.model.network,
-            run.model.codec.blank,
+            inputs.model.network,
+            inputs.model.codec.blank,
             self._workers,
-            run.settings.optimization,
-            frozen=frozenset(run.notes.get("frozen", ())),
+            inputs.settings.optimization,
+            frozen=frozenset(inputs.notes.frozen),
             dropout=dropout,
-            lines_per_task=run.plan.lines_per_task,
             int16=self.recipe.settings.precision == "int16",
+            lines_per_task=inputs.minibatches.lines_per_task,
         )

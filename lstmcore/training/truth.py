@@ -35,5 +35,7 @@ def truth_of(corpus: Corpus, line: int, model: Model) -> Truth:
     except Unencodable:
         return Truth(text, np.empty(0, np.int32), text, width, frames, 0, "unencodable")
     needed = max(network.frames_needed(labels), 1)
-    obstacle: Literal["too_narrow"] | None = "too_narrow" if frames < needed else None
+    obstacle: Literal["too_narrow"] | None = (
+        None if network.can_fit(labels, frames) else "too_narrow"
+    )
     return Truth(text, labels, normed, width, frames, needed, obstacle)

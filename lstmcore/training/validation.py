@@ -3,8 +3,8 @@
 import numpy as np
 
 from lstmcore.engine.gradients import Gradients
+from lstmcore.training.feed import Draw, Feed
 from lstmcore.training.history import Errors, error_rows
-from lstmcore.training.lines import Draw, Lines
 
 # Reading a line costs about a third of training on it. With this many training lines for each
 # line that is read, validation takes under 4% of the time.
@@ -15,8 +15,8 @@ LINES_PER_CALL = 256
 class Validator:
     """Reads an even sample of at most `limit` validation lines, always with the same noise."""
 
-    def __init__(self, lines: Lines, gradients: Gradients, limit: int) -> None:
-        self._lines, self._gradients = lines, gradients
+    def __init__(self, lines: Feed, gradients: Gradients, limit: int) -> None:
+        self._feed, self._gradients = lines, gradients
         everything = lines.corpus.validation
         count = min(limit, len(everything))
         chosen = everything[np.arange(count) * len(everything) // max(count, 1)].tolist()
@@ -32,7 +32,7 @@ class Validator:
         return TRAINING_LINES_PER_LINE_READ * len(self)
 
     def score(self, weights: np.ndarray) -> Errors:
-        lines = self._lines
+        lines = self._feed
         readable = [draw for draw in self._draws if draw.truth.frames]
         errors = [lines.unread(draw.truth) for draw in self._draws if not draw.truth.frames]
         for start in range(0, len(readable), LINES_PER_CALL):

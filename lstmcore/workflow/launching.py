@@ -1,22 +1,22 @@
 """Running the workflow from any folder, as `lstmcore train` does."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, suppress
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores
-from lstmcore.steps import layout
-from lstmcore.steps.identity import PACKAGE
-from lstmcore.workflow.closing import print_result
-from lstmcore.workflow.jobs import Plan, planned_config
-from lstmcore.workflow.preparing import Preparation
-from lstmcore.workflow.server import shared_server
+from lstmcore.report.summary import print_closing_lines
+from lstmcore.runfolder import layout
+from lstmcore.step_server.start import shared_server
+from lstmcore.workflow.snakefile_api import LAUNCHED, frozen_config
+from lstmcore.workflow.startup import Startup
 
+PACKAGE = Path(__file__).resolve().parents[1]
 SNAKEMAKE_LOG = "snakemake.log"
 OWN_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
 OPTIONS_WITH_A_PATH = (
@@ -39,29 +39,29 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
     With `extra` arguments for Snakemake its messages are shown, and otherwise they go to a log.
     """
     arguments = _arguments(cores, extra)
-    # It loads while the plan is made. Extra arguments may mean that no job runs here.
-    server = None if extra else shared_server()
-    preparation = Preparation(settings)
-    with preparation.lock():
-        plan = preparation.freeze()
-        if extra:
-            return _snakemake(plan, arguments)
-        if not plan.pending():
-            print_result(plan)
-            return True
-        with (
-            _messages_to(plan.folder / layout.LOGS / SNAKEMAKE_LOG) as errors,
-            server.stopped_by_signals() if server else nullcontext(),
-        ):
-            if _snakemake(plan, arguments):
-                return True
-    _explain(errors, plan)
-    return False
+    startup = Startup(settings)
+    startup.require_lines()
+    startup.lock()
+    folder = startup.settings.folder
+    if extra:
+        return _snakemake(startup, arguments)
+    server = shared_server()  # It loads while Snakemake does.
+    with (
+        _messages_to(folder / layout.LOGS / SNAKEMAKE_LOG) as errors,
+        server.stopped_by_signals() if server else nullcontext(),
+    ):
+        succeeded = _snakemake(startup, arguments)
+    if not succeeded:
+        _explain(errors, folder / layout.LOGS / SNAKEMAKE_LOG)
+    elif not startup.notice.has_work:
+        startup.notice.nothing_to_do()
+        print_closing_lines(folder, settings.name)
+    return succeeded
 
 
 def _arguments(cores: int | None, extra: Sequence[str]) -> list[str]:
     folder = workflow_folder()
-    arguments = ["--config", planned_config(Path()), "--snakefile", str(folder / "Snakefile")]
+    arguments = ["--config", frozen_config(Path()), "--snakefile", str(folder / "Snakefile")]
     arguments += ["--workflow-profile", str(folder / "profiles" / "default")]
     words = [part for word in extra for part in _option_and_value(word)]
     if refused := set(words).intersection(OWN_OPTIONS):
@@ -96,11 +96,12 @@ def _locate(option: str, word: str) -> str:
     return str(ours) if ours.is_dir() else word
 
 
-def _snakemake(plan: Plan, arguments: list[str]) -> bool:
+def _snakemake(startup: Startup, arguments: list[str]) -> bool:
     """Run Snakemake in this process, so that the lock and the run end together."""
     from snakemake import cli
 
-    with chdir(plan.folder):
+    LAUNCHED[:] = [startup]
+    with chdir(startup.settings.folder):
         try:
             cli.main(arguments)
         except SystemExit as ending:
@@ -110,17 +111,8 @@ def _snakemake(plan: Plan, arguments: list[str]) -> bool:
     return True
 
 
-class _Errors(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.ERROR)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
-
-
 @contextmanager
-def _messages_to(path: Path) -> Iterator[list[str]]:
+def _messages_to(path: Path) -> Iterator[list[logging.LogRecord]]:
     """Divert this process's stderr, but not that of the steps, and yield Snakemake's errors."""
     try:
         path.parent.mkdir(exist_ok=True)
@@ -129,31 +121,27 @@ def _messages_to(path: Path) -> Iterator[list[str]]:
         raise LstmcoreError(
             f"{path}: cannot be written ({error.strerror}). Check free space and permissions."
         ) from error
-    errors = _Errors()
+    errors = BufferingHandler(sys.maxsize)
+    errors.setLevel(logging.ERROR)
     logging.getLogger("snakemake").addHandler(errors)
     try:
         with redirect_stderr(file):
-            yield errors.messages
+            yield errors.buffer
     finally:
         logging.getLogger("snakemake").removeHandler(errors)
         with suppress(OSError):
             file.close()
 
 
-def _explain(errors: list[str], plan: Plan) -> None:
-    """Say why the run ended, unless a step has said so itself."""
-    text = "\n".join(errors)
-    if "returned non-zero exit status" in text:
-        return
-    if killed := re.search(r"died with <Signals\.(SIG(?!INT)\w+)", text):
-        hint = " The system may have run out of memory." if killed[1] == "SIGKILL" else ""
-        raise LstmcoreError(
-            f"A step was ended by {killed[1]}.{hint} Run the same command again to continue."
-        )
-    if errors and "SIGINT" not in text:
-        cause = errors[0].strip().rpartition("\n")[2]
+def _explain(errors: list[logging.LogRecord], log: Path) -> None:
+    """A step that fails says why itself. Say why Snakemake ended in any other case."""
+    from snakemake_interface_logger_plugins.common import LogEvent
+
+    if any(getattr(error, "event", None) == LogEvent.JOB_ERROR for error in errors):
+        print(f"The run did not finish. Snakemake's messages are in {log}.", file=sys.stderr)
+    elif errors:
+        cause = errors[0].getMessage().strip().rpartition("\n")[2]
         raise LstmcoreError(
             f"The workflow stopped: {cause}\nRun the same command again to continue. "
-            f"Snakemake's messages are in {plan.folder / layout.LOGS / SNAKEMAKE_LOG}."
+            f"Snakemake's messages are in {log}."
         )
-    print("Interrupted. Run the same command again to continue.", file=sys.stderr)

@@ -4,3 +4,5 @@ rerun-incomplete: true
 nolock: true
 # The jobs are few and alike, so starting a solver to order them would only cost time.
 scheduler: greedy
+# File times decide what reruns. An old checksum could hide a change made from another folder.
+max-checksum-file-size: 0

@@ -2,13 +2,18 @@ import os
 import subprocess
 from dataclasses import fields
 
+import numpy as np
 import pytest
 
 from lstmcore.adapters.flags import parse
 from lstmcore.adapters.lstmeval import EvalFlags
 from lstmcore.adapters.training_flags import TrainingFlags
-from lstmcore.adapters.translation import minibatch_rate, settings_for
-from lstmcore.training.recipe import FINE_TUNING, RATES
+from lstmcore.adapters.translation import settings_for
+from lstmcore.batching.epochs import EpochPlanner
+from lstmcore.batching.minibatches import draw_minibatches
+from lstmcore.model.notes import Notes
+from lstmcore.network.vgsl import parse_spec
+from lstmcore.training.recipe import resolve
 from tests.adapters.conftest import ours, stock
 
 
@@ -95,11 +100,18 @@ def test_flags_reach_the_settings():
     assert (settings.merge.order, settings.data.cache_mb) == ("sequential", 7)
 
 
-def test_tesstrains_default_rates_become_ours():
-    assert minibatch_rate(parsed("--learning_rate 0.002")) == pytest.approx(RATES["muon"])
-    fine_tuning = RATES["muon"] * FINE_TUNING.rate_share
-    assert minibatch_rate(parsed("--learning_rate 0.0001")) == pytest.approx(fine_tuning)
+@pytest.mark.parametrize(("rate", "fine_tuning"), [(0.002, False), (0.0001, True)])
+def test_tesstrains_default_rates_give_the_recipe_that_no_flag_gives(rate, fine_tuning):
+    network = parse_spec("[1,1,0,8 Lfx8 O1c1]", 5)
+
+    def resolved_rate(flags):
+        settings, lines = translated(flags), np.arange(100)
+        planner = EpochPlanner(lines, np.full(100, 50), lines * 0, settings.merge, 0, False)
+        minibatches = draw_minibatches(planner, 1000, 100, 4)
+        return resolve(settings.train, network, Notes(fine_tuning), minibatches).learning_rate
+
     assert translated("").train.learning_rate is None
+    assert resolved_rate(f"--learning_rate {rate}") == pytest.approx(resolved_rate(""))
 
 
 def test_shims_answer_to_the_two_names(tmp_path):

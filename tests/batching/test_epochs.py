@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lstmcore.batching.epochs import EpochPlanner
-from lstmcore.batching.plan import load_plan, plan_minibatches, save_plan
+from lstmcore.batching.minibatches import draw_minibatches, load_minibatches, save_minibatches
 from lstmcore.config.merge import MergeSettings
 from lstmcore.errors import LstmcoreError
 
@@ -81,11 +81,11 @@ def test_a_rule_that_discards_everything_is_refused():
 
 
 def test_a_larger_budget_extends_the_plan_and_the_file_keeps_it(tmp_path):
-    short, long = (plan_minibatches(planner(some_widths(50)), n, 50, 4) for n in (70, 200))
+    short, long = (draw_minibatches(planner(some_widths(50)), n, 50, 4) for n in (70, 200))
     assert 70 <= short.lines_before(len(short)) < 70 + 32
     assert long.lines_before(len(long)) == 200
-    save_plan(tmp_path / "minibatches.h5", long, "key")
-    stored = load_plan(tmp_path / "minibatches.h5")
+    save_minibatches(tmp_path / "minibatches.h5", long, "key")
+    stored = load_minibatches(tmp_path / "minibatches.h5")
     assert all(stored[step] == short[step] for step in range(len(short)))
     assert stored.statistics == long.statistics
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from lstmcore.config.loading import load_settings
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.images.decode import read_image
+from lstmcore.steps.load import load_corpus
 from tests.samples import pairs, rendered_lines, stored_corpus
 
 

@@ -9,14 +9,10 @@ import pytest
 from lstmcore.config.loading import changed_settings, load_settings
 from lstmcore.config.settings import Settings
 from lstmcore.config.train import STAGES
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.corpus.store import Corpus
-from lstmcore.evaluation.delivery import export
-from lstmcore.evaluation.run import evaluate_run
+from lstmcore.steps import Job, evaluate, export, load, maintain, merge, train
+from lstmcore.steps.export import Decisions
 from lstmcore.training.initialise import initialise
-from lstmcore.training.maintain import maintain
-from lstmcore.training.merge import merge
-from lstmcore.training.stage import train_stage
 from tests.samples import rendered_lines
 
 SPEC = "[1,24,0,1 Ct3,3,8 Mp2,2 Lfys16 Lfx24 Lrx24 O1c1]"
@@ -44,29 +40,32 @@ class Steps:
         initialise(self.corpus, self.settings, self.folder / "start.h5", "key")
         return self.folder / "start.h5"
 
+    @property
+    def job(self):
+        return Job(self.settings, "key", 1, {"destination": self.folder})
+
     def train(self):
-        corpus, settings, folder = self.corpus, self.settings, self.folder
+        corpus, folder = self.corpus, self.folder
         start = previous = self.initialise()
-        merge(corpus, start, settings, folder / "plan.h5", "key")
+        merge.run(self.job, corpus, start, folder / "plan.h5")
         for stage in range(STAGES):
             output = folder / f"stage{stage}.h5"
-            places = folder / f"state{stage}", folder / "checkpoints"
-            train_stage(
-                stage, corpus, previous, folder / "plan.h5", settings, output, "key", *places, 1
-            )
+            train.run(self.job, stage, corpus, previous, folder / "plan.h5", output)
             previous = output
-        maintain(corpus, previous, settings, folder / "best.h5", "key", places[1], 1)
+        maintain.run(self.job, corpus, previous, folder / "best.h5")
 
     def export(self, best=None):
         inputs = self.folder / "start.h5", best or self.folder / "best.h5"
         decisions = self.folder / "decisions.json"
-        return export(self.corpus, *inputs, self.settings, *self.models, decisions, 1)
+        export.run(self.job, self.corpus, *inputs, *self.models, decisions)
+        return Decisions(**json.loads(decisions.read_text()))
 
     def evaluate(self):
-        inputs = [self.folder / name for name in ("start.h5", "best.h5", "decisions.json")]
-        outputs = self.folder / "evaluation.h5", self.folder / "metrics.json"
-        arguments = *inputs, *self.models, self.settings, *outputs, "key"
-        evaluate_run(self.corpus, *arguments, cores=1, published=self.models[0])
+        inputs = self.folder / "start.h5", self.folder / "best.h5", *self.models
+        others = (
+            self.folder / name for name in ("decisions.json", "evaluation.h5", "metrics.json")
+        )
+        evaluate.run(self.job, self.corpus, *inputs, *others)
         return self.metrics
 
     @property
@@ -84,6 +83,7 @@ def run(tmp_path_factory):
     (lines / "<b>orphan.gt.txt").write_text("123\n")
     settings = load_settings(
         overrides={
+            "name": "digits",
             "ground_truth": [lines],
             "test_data": [rendered_lines(folder / "test", 40, seed=1, degradation=1.0, size=16)],
             "network.spec": SPEC,
@@ -92,7 +92,7 @@ def run(tmp_path_factory):
             "export.suspect_lines": 13,
         }
     )
-    load_corpus(settings, folder / "corpus.h5", "key")
+    load.run(Job(settings, "key"), folder / "corpus.h5")
     with Corpus(folder / "corpus.h5") as corpus:
         steps = Steps(folder, corpus, settings)
         steps.train()

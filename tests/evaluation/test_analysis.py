@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from lstmcore.evaluation.differences import confusions, marked, missed_characters, visible
 from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.suspects import rank, shortlist
+from lstmcore.report.differences import confusions, marked, missed_characters, visible
 from tests.samples import random_texts
 
 

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
+from lstmcore.documents import write_document
 from lstmcore.errors import LstmcoreError
-from lstmcore.evaluation.comparison import Run, compare_runs
-from lstmcore.evaluation.documents import write_document
-from lstmcore.evaluation.tables import write_table
+from lstmcore.report.tables import write_table
+from lstmcore.steps.compare import RunResult, compare_runs
 
 
 def finished(folder, name, validation, test, varied, fold=None):
@@ -17,7 +17,7 @@ def finished(folder, name, validation, test, varied, fold=None):
         "training_seconds": 1.5,
     }
     write_document(folder / name, metrics)
-    return Run(name, folder / name, varied, fold)
+    return RunResult(name, folder / name, varied, fold)
 
 
 def compared(folder, runs):
@@ -52,7 +52,7 @@ def test_one_lucky_fold_does_not_beat_a_better_mean(tmp_path):
 def test_damaged_metrics_are_named(tmp_path):
     (tmp_path / "metrics.json").write_text("{")
     with pytest.raises(LstmcoreError, match=r"metrics\.json: the JSON is damaged"):
-        compared(tmp_path, [Run("a", tmp_path / "metrics.json")])
+        compared(tmp_path, [RunResult("a", tmp_path / "metrics.json")])
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):

@@ -15,7 +15,7 @@ def fine_tune(run, folder, **changes):
 
 
 def saved(model, folder):
-    save_model(folder / "best.h5", model, "key", {"history": {"selection": {"chosen": "last"}}})
+    save_model(folder / "best.h5", model, "key")
     return folder / "best.h5"
 
 
@@ -76,7 +76,7 @@ def test_a_plain_softmax_model_gets_no_8_bit_file(run, tmp_path):
     steps = run.fork(tmp_path, network__spec="[1,24,0,1 Mp2,2 Lfys8 O1s1]")
     steps.models[1].write_text("left by an earlier run")
     decisions = steps.export(saved(load_stored(steps.initialise()), tmp_path))
-    assert [path.exists() for path in steps.models] == [True, False]
+    assert [bool(path.read_bytes()) for path in steps.models] == [True, False]
     assert not decisions.int8
     assert "no 8-bit file" in decisions.notes[0]
 

@@ -4,11 +4,11 @@ from html.parser import HTMLParser
 import numpy as np
 
 from lstmcore.corpus.faults import Fault
-from lstmcore.evaluation.charts import MOST_POINTS, learning_charts
-from lstmcore.evaluation.lines import Lines
-from lstmcore.evaluation.report import write_report
-from lstmcore.evaluation.scores import score
-from lstmcore.evaluation.standalone import write_model_report
+from lstmcore.evaluation.line_set import LineSet
+from lstmcore.evaluation.scoring import Scored
+from lstmcore.report.charts import MOST_POINTS, learning_charts
+from lstmcore.report.page import write_report
+from lstmcore.report.standalone import write_model_report
 from lstmcore.text.bidi import direction_of_line
 
 
@@ -32,8 +32,8 @@ def model_report(folder, truths, texts, faults=()):
     names = [f"<i>{number}\udcff.png" for number in range(len(truths))]
     image = np.full((30, 200), 255, np.uint8)
     path = folder / "report.html"
-    lines = Lines(names, truths, [lambda: image] * len(truths))
-    write_model_report(path, folder / "m.traineddata", lines, texts, score(truths, texts), faults)
+    lines = LineSet(names, truths, [lambda: image] * len(truths))
+    write_model_report(path, folder / "m.traineddata", Scored(lines, texts), faults)
     return Page(path)
 
 

@@ -8,7 +8,7 @@ import pytest
 from lstmcore.corpus.splitting import ROLES
 from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.store import read_evaluation
-from lstmcore.evaluation.summary import closing_lines, usage_command
+from lstmcore.report.summary import closing_lines, usage_command
 from tests.evaluation.conftest import SWAPPED
 from tests.samples import pairs
 

@@ -51,7 +51,7 @@ def test_from_scratch_the_alphabet_covers_training_and_validation(first, tmp_pat
     model, notes = first("ab a", validation="c")
     assert set(model.codec.alphabet.ids) == set("abc ")
     assert model.network == parse_spec(DEFAULT_SPEC, 5)
-    assert (notes["fine_tuning"], notes["new_characters"], notes["warnings"]) == (False, {}, [])
+    assert (notes.fine_tuning, notes.new_characters, notes.warnings) == (False, {}, [])
     assert read_original(tmp_path / "start.h5") is None
     assert np.array_equal(first("c ba")[0].weights, model.weights)
     assert not np.array_equal(first("c ba", seed=1)[0].weights, model.weights)
@@ -64,7 +64,7 @@ def test_new_characters_leave_a_stock_models_reading_alone(
     path = stock_model(start) if start == "frk" else shared / "data/models/frm.traineddata"
     added = "ͤ⸗ẽñẞ\ue000" + "".join(map(chr, range(0x400, 0x4FF)))
     model, notes = first(added, "⸗", start=start if start == "frk" else str(path))
-    assert next(iter(notes["new_characters"].items())) == ("⸗", 2)
+    assert next(iter(notes.new_characters.items())) == ("⸗", 2)
     original = read_original(tmp_path / "start.h5")
     assert model.quantised is None
     assert bool(original.quantised) == (start == "frk")
@@ -79,10 +79,10 @@ def test_a_new_character_starts_just_below_what_is_read_in_its_place(first):
     start = painted_model(Codec.from_texts(["Wafer u"]))
     image = paint(start.codec.encode("Waffer u"), start.codec.blank)
     model, notes = first("Waſſer uͤ", start=start, image=image)
-    assert notes["new_codes"] == model.codec.encode("ſͤ").tolist()
+    assert notes.new_codes == model.codec.encode("ſͤ").tolist()
     output = model.network.matrices[-1].of(model.weights)
     for code, source in zip(
-        notes["new_codes"], [*model.codec.encode("f"), model.codec.blank], strict=True
+        notes.new_codes, [*model.codec.encode("f"), model.codec.blank], strict=True
     ):
         assert (output[:, source] - output[:, code]).tolist() == [0] * (len(output) - 1) + [4]
 
@@ -127,9 +127,9 @@ def test_a_starters_alphabet_is_taken_as_it_is(first, tmp_path):
         model, notes = first("az", "aq", start=given, alphabet_from=path)
         assert model.codec == starter.codec
         assert texts_of(model.dictionaries.words, model.codec) == {"zb", "ba"}
-        assert "lacks 'q' (U+0071) x 1" in notes["warnings"][0]
+        assert "lacks 'q' (U+0071) x 1" in notes.warnings[0]
     assert np.array_equal(output_of(model, "ab"), output_of(start, "ab"))
-    assert notes["new_characters"] == {"z": 1}
+    assert notes.new_characters == {"z": 1}
 
 
 def test_layers_are_cut_appended_and_frozen(first):
@@ -138,13 +138,13 @@ def test_layers_are_cut_appended_and_frozen(first):
     assert str(model.network) == "[1,12,0,1 Ct3,3,2 Mp3,3 Lfys3 Lfx9 O1c8]"
     kept = model.network.matrices[2].offset
     assert np.array_equal(model.weights[:kept], start.weights[:kept])
-    assert notes["frozen"] == [matrix.name for matrix in model.network.matrices[:2]]
+    assert notes.frozen == [matrix.name for matrix in model.network.matrices[:2]]
 
 
 def test_our_checkpoint_is_a_start_model(first, tmp_path):
     save_model(tmp_path / "best.h5", start := random_model(), "key")
     model, notes = first("abc", start=str(tmp_path / "best.h5"), spec=str(start.network))
-    assert notes["fine_tuning"]
+    assert notes.fine_tuning
     assert np.array_equal(model.weights, start.weights)
 
 
@@ -173,8 +173,8 @@ def test_wrong_directions_of_a_start_model_are_mended():
 
 def test_what_tesseract_cannot_print_is_said_before_training(first):
     _, notes = first("a\ue003", "אב גד", "אב ab", spec="[1,1,0,8 O1c1]")
-    assert "U+E003 as 'ct'" in notes["warnings"][0]
-    assert "1 of 4 lines" in notes["warnings"][1]
+    assert "U+E003 as 'ct'" in notes.warnings[0]
+    assert "1 of 4 lines" in notes.warnings[1]
 
 
 @pytest.mark.parametrize(

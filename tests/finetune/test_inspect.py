@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from lstmcore.cli.main import main
 from lstmcore.config.settings import Settings
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.model.store import save_model
+from lstmcore.steps.load import load_corpus
 from lstmcore.tessformat import container
 from lstmcore.tessformat.traineddata import write_traineddata
 from tests.tessformat.samples import blotchy_line, random_model

@@ -17,11 +17,11 @@ SPEC = "[1,16,0,1 Ct3,3,2 Mp2,2 Lfys4 Lfx4 O1c1]"
 LINES = 12
 # Stored name: its kind, and the file of a run that it is a copy of.
 FILES = {
-    "corpus": ("corpus", "load-*/corpus.h5"),
-    "minibatches": ("minibatches", "merge-*/minibatches.h5"),
-    "model": ("model", "maintain-*/best.h5"),
-    "checkpoint": ("model", "train-*/stage.h5"),
-    "evaluation": ("evaluation", "evaluate-*/evaluation.h5"),
+    "corpus": ("corpus", "load/corpus.h5"),
+    "minibatches": ("minibatches", "run/merge/minibatches.h5"),
+    "model": ("model", "run/maintain/best.h5"),
+    "checkpoint": ("model", "run/train-1/stage.h5"),
+    "evaluation": ("evaluation", "run/evaluate/evaluation.h5"),
 }
 
 
@@ -34,12 +34,10 @@ def main():
         rendered_lines(Path(scratch) / "lines", LINES, size=16, degradation=0)
         command = [sys.executable, "-m", "lstmcore", "train", "lines", "--epochs", "4"]
         subprocess.run([*command, "--set", f"network.spec={SPEC}"], cwd=scratch, check=True)
-        for name, (_, pattern) in FILES.items():
+        for name, (_, file) in FILES.items():
             if not current_file(name).exists():
-                written = (Path(scratch) / "results" / "model" / "work").glob(pattern)
-                shutil.copyfile(
-                    max(written, key=lambda path: path.stat().st_mtime), current_file(name)
-                )
+                work = Path(scratch) / "results" / "model" / "work"
+                shutil.copyfile(work / file, current_file(name))
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ import signal
 import numpy as np
 import pytest
 
+from lstmcore.adapters.session import train_lines
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.store import load_stored
 from lstmcore.training.checkpoint import read_state
-from lstmcore.training.session import train_lines
 from lstmcore.training.trainer import Trainer
 from tests.training.toy import Toy
 
@@ -128,7 +128,7 @@ def test_a_budget_in_lines_can_be_raised(toy):
 
 
 def test_without_a_budget_the_target_ends_the_run(toy, monkeypatch):
-    monkeypatch.setattr("lstmcore.training.session.LINES_PLANNED_AHEAD", 150)
+    monkeypatch.setattr("lstmcore.adapters.session.LINES_PLANNED_AHEAD", 150)
     run, reports = toy(train__target_error_rate=20), []
     assert "reached the target of 20%" in drive(run, None, reports).stop_reason
     assert [event.kind for report in reports for event in report.events].count("stop") == 1

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from lstmcore.config.distribute import DistributeSettings
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored
+from lstmcore.steps import average_workers, train_worker
+from lstmcore.steps.average_workers import next_start
 from lstmcore.training.checkpoint import read_state, write_checkpoint
-from lstmcore.training.rounds import merge_round, next_start, train_worker
 from lstmcore.training.state import BlockMomentum
 
 
@@ -14,16 +16,14 @@ def train_workers(run, number, previous):
     outputs = [run.folder / f"{number}-{n}.h5" for n in range(run.settings.distribute.workers)]
     with run.corpus() as corpus:
         for worker, output in enumerate(outputs):
-            inputs = corpus, previous, run.plan, run.settings
-            train_worker(number, worker, *inputs, output, "key", output.with_suffix(""), 1)
+            train_worker.run(run.job(), number, worker, corpus, previous, run.plan, output)
     return outputs
 
 
 def merge_workers(run, number, previous, outputs):
     merged = run.folder / f"round{number}.h5"
     with run.corpus() as corpus:
-        inputs = corpus, previous, outputs, run.plan, run.settings
-        merge_round(number, *inputs, merged, "key", run.checkpoints, 1)
+        average_workers.run(run.job(), number, corpus, previous, run.plan, outputs, merged)
     return merged
 
 
@@ -46,7 +46,7 @@ def test_workers_share_the_epochs_and_their_mean_learns(toy, finished, method):
     assert history["max_change"]["minibatches"] == finished.history["steps"]
     assert run.events == ["transition", "stop"]
     assert history["selection"]["cer"] < 5
-    assert (read_state(run.folder / "round1.h5").block is None) == (method == "average")
+    assert (read_state(run.folder / "round1.h5").block_momentum is None) == (method == "average")
 
 
 def test_more_rounds_than_steps_do_no_harm(toy):
@@ -63,7 +63,7 @@ def test_an_outlying_worker_is_left_out_of_the_mean(toy, finished, caplog):
     outputs = train_workers(run, 0, run.stage_file(0))
     spoilt = read_state(outputs[1])
     spoilt.main.window[:, 0] += 100
-    write_checkpoint(outputs[1], load_stored(outputs[1]), {}, spoilt, "key")
+    write_checkpoint(outputs[1], load_stored(outputs[1]), Notes(), spoilt, "key")
     merged = merge_workers(run, 0, run.stage_file(0), outputs)
     mean = np.mean([load_stored(path).weights for path in outputs[::2]], axis=0)
     assert np.array_equal(load_stored(merged).weights, mean)

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lstmcore.batching.plan import MinibatchPlan
+from lstmcore.batching.minibatches import Minibatches
 from lstmcore.config.train import TrainSettings
 from lstmcore.errors import LstmcoreError
+from lstmcore.model.notes import Notes
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.training import recipe as recipes
 from lstmcore.training.history import Errors, Event, History, LineErrors, Review, error_rows
@@ -18,8 +19,8 @@ LINES = 80_000
 
 
 def recipe(notes=None, **settings):
-    plan = MinibatchPlan(np.empty(0), np.arange(0, LINES + 1, 16), 4000, 16, 4, {})
-    return recipes.resolve(TrainSettings(**settings), NETWORK, notes or {}, plan)
+    plan = Minibatches(np.empty(0), np.arange(0, LINES + 1, 16), 4000, 16, 4, {})
+    return recipes.resolve(TrainSettings(**settings), NETWORK, notes or Notes(), plan)
 
 
 def review(lines, bcer, loss=1.0, **changes):
@@ -61,7 +62,7 @@ def test_defaults_adapt_to_fine_tuning_and_a_given_rate_applies():
 
 
 def test_new_outputs_are_boosted_only_where_the_run_is_too_slow_for_them():
-    notes = {"fine_tuning": True, "new_codes": [8, 9]}
+    notes = Notes(fine_tuning=True, new_codes=[8, 9])
     assert recipe(notes, learning_rate=1e-4).method.boosted_outputs == (8, 9)
     assert recipe(notes, learning_rate=1e-4).method.boost > 1
     assert recipe(notes, learning_rate=1e-2).method.boost == 1

@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 
 from lstmcore.errors import LstmcoreError
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored
 from lstmcore.training.checkpoint import read_state
-from lstmcore.training.merge import make_plan
+from lstmcore.training.minibatches import choose_minibatches
 from tests.training.toy import Toy, draw, write_lines
 
 
@@ -68,7 +69,7 @@ def test_the_result_does_not_depend_on_cores_and_idle_ones_are_reported(toy, fin
 def test_an_unset_minibatch_suits_the_length_of_the_run(toy, changes, lines, size):
     run = toy(**{"merge__minibatch_size": None, "train__epochs": 400} | changes)
     with run.corpus() as corpus:
-        plan = make_plan(corpus, load_stored(run.start), {}, run.settings, lines)
+        plan = choose_minibatches(corpus, load_stored(run.start), Notes(), run.settings, lines)
     assert plan.full_size == size
 
 

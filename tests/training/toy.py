@@ -5,13 +5,10 @@ from PIL import Image
 
 from lstmcore.config.loading import load_settings
 from lstmcore.config.train import STAGES
-from lstmcore.corpus.loading import load_corpus
 from lstmcore.corpus.store import Corpus
 from lstmcore.model.store import load_stored, read_notes
+from lstmcore.steps import Job, load, maintain, merge, train
 from lstmcore.training.initialise import initialise
-from lstmcore.training.maintain import maintain
-from lstmcore.training.merge import merge
-from lstmcore.training.stage import train_stage
 
 LETTERS = "abcdef"
 GLYPHS = np.random.default_rng(3).random((len(LETTERS), 4, 4)) < 0.55
@@ -57,10 +54,13 @@ class Toy:
         self.settings = load_settings((), SETTINGS | {"ground_truth": [str(lines)]} | changes)
         self.folder, self.checkpoints = folder, folder / "checkpoints"
         self.start, self.plan, self.best = (folder / f"{n}.h5" for n in ("start", "plan", "best"))
-        load_corpus(self.settings, folder / "corpus.h5", "corpus", cores=1)
+        load.run(self.job(), folder / "corpus.h5")
         with self.corpus() as corpus:
             initialise(corpus, self.settings, self.start, "start")
-            merge(corpus, self.start, self.settings, self.plan, "plan")
+            merge.run(self.job(), corpus, self.start, self.plan)
+
+    def job(self, cores=1, key="key"):
+        return Job(self.settings, key, cores, {"destination": self.folder})
 
     def corpus(self):
         return Corpus(self.folder / "corpus.h5")
@@ -69,17 +69,16 @@ class Toy:
         return self.folder / f"stage{stage}.h5" if stage >= 0 else self.start
 
     def rolling(self, stage):
-        return self.folder / f"state{stage}" / "last.h5"
+        return self.folder / f"stage{stage}.state" / "last.h5"
 
     def stage(self, stage, cores=1, key="key"):
         with self.corpus() as corpus:
-            inputs = corpus, self.stage_file(stage - 1), self.plan, self.settings
-            folders = self.rolling(stage).parent, self.checkpoints
-            train_stage(stage, *inputs, self.stage_file(stage), key, *folders, cores)
+            files = self.stage_file(stage - 1), self.plan, self.stage_file(stage)
+            train.run(self.job(cores, key), stage, corpus, *files)
 
     def maintain(self, last):
         with self.corpus() as corpus:
-            maintain(corpus, last, self.settings, self.best, "key", self.checkpoints, 1)
+            maintain.run(self.job(), corpus, last, self.best)
         return self
 
     def train(self, cores=1):
@@ -93,7 +92,7 @@ class Toy:
 
     @property
     def history(self):
-        return read_notes(self.best)["history"]
+        return read_notes(self.best).history
 
     @property
     def events(self):

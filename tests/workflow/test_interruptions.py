@@ -8,7 +8,7 @@ import signal
 import time
 from base64 import urlsafe_b64encode
 
-from lstmcore.steps.locking import try_lock
+from lstmcore.runfolder.locking import try_lock
 from tests.workflow.runs import wait_until
 
 

@@ -5,17 +5,17 @@ import os
 import shutil
 
 import pytest
+from lstmcore.workflow.planning import CHANGE_NO_RESULT, READS
 
 from lstmcore.config.loading import load_settings
 from lstmcore.config.schema import dotted_values
 from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
+from lstmcore.runfolder.cleanup import prune
 from lstmcore.steps import identity
 from lstmcore.workflow import resources
-from lstmcore.workflow.closing import prune
 from lstmcore.workflow.notice import announce
-from lstmcore.workflow.planning import CHANGE_NO_RESULT, READS
-from lstmcore.workflow.preparing import Preparation
+from lstmcore.workflow.startup import Preparation
 
 ORDER = ["load", "initialise", "merge", "train", "maintain", "export", "evaluate", "report"]
 ORDER += ["publish", "finish"]
@@ -241,9 +241,13 @@ def test_a_faulty_sweep_is_refused_before_any_job(plan, sweep, message):
 
 def test_rounds_replace_the_last_stage_and_only_the_last_is_kept(plan):
     rounds = pretend_done(plan({"distribute.workers": 3, "distribute.rounds": 4}))
-    assert [count(rounds, step) for step in ("train", "train_worker", "merge_round")] == [1, 12, 4]
+    assert [count(rounds, step) for step in ("train", "train_worker", "average_workers")] == [
+        1,
+        12,
+        4,
+    ]
     prune(rounds)
-    (last,) = rounds.work.glob("merge_round-*")
+    (last,) = rounds.work.glob("average_workers-*")
     assert rounds.jobs[last.name.rpartition("-")[2]].options["round-index"] == "3"
     assert not list(rounds.work.glob("train_worker-*"))
     assert pending(rounds) == []

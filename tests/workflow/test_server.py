@@ -20,7 +20,7 @@ def endless_training(project):
     with project.started("--epochs", 10_000, "--set", "train.transition_error=0") as process:
         wait_until(lambda: any(project.folder.glob("work/train-*/*.state/last.h5")), process)
         children = psutil.Process(process.pid).children()
-        (server,) = (child for child in children if "lstmcore.cli.step_server" in child.cmdline())
+        (server,) = (child for child in children if "lstmcore.step_server.serve" in child.cmdline())
         (job,) = server.children()
         yield process, server, job
 

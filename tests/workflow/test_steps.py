@@ -7,12 +7,12 @@ import subprocess
 
 import pytest
 from click.testing import CliRunner
+from lstmcore.workflow.jobs import read_plan
 
 from lstmcore.cli.main import main
 from lstmcore.config.loading import MAX_FILE_BYTES
 from lstmcore.evaluation import report
 from lstmcore.progress import log_to
-from lstmcore.workflow.jobs import read_plan
 from lstmcore.workflow.launching import _arguments
 
 

@@ -1,0 +1,1 @@
+"""What a person reads: report.html, its findings, tables, and the verdict in words."""

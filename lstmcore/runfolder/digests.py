@@ -1,0 +1,120 @@
+"""The user's files: where they are, and digests of what they hold."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lstmcore.config.loading import changed_settings
+from lstmcore.config.schema import dotted_values, keys
+from lstmcore.config.settings import Settings
+from lstmcore.corpus.scan import Scan, scan_all
+from lstmcore.documents import read_document, write_document
+from lstmcore.errors import LstmcoreError
+from lstmcore.runfolder import layout
+from lstmcore.tessformat.installed import find_model
+
+SOURCES = ("ground_truth", "validation_data", "test_data")
+DIGEST_CACHE = "digests.json"
+DIGEST_LENGTH = 16
+_BLOCK_BYTES = 1 << 16
+
+
+def digest(value: Any) -> str:
+    """Identify a JSON value. The order of keys does not count."""
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def file_digest(path: Path | str) -> str:
+    """Identify the content of a file. The step that reads it reports a fault in its own words."""
+    try:
+        if not os.path.isfile(path):  # noqa: PTH113 (a Path for each line costs more than its hash)
+            return "missing"
+        content = hashlib.sha256()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            while block := file.read(_BLOCK_BYTES):
+                content.update(block)
+        return content.hexdigest()[:DIGEST_LENGTH]
+    except OSError:
+        return "unreadable"
+
+
+def file_settings(settings: Settings) -> dict[str, Any]:
+    """The settings that name files or folders and are set, each as a path or a list of paths."""
+    return {
+        name: value
+        for name, value in dotted_values(settings).items()
+        if value and name != "output" and (keys()[name].names_files or name == "start_model")
+    }
+
+
+def with_absolute_paths(settings: Settings) -> Settings:
+    """Make the settings mean the same in any folder, and on a node without Tesseract."""
+    paths = file_settings(settings) | {"output": settings.output}
+    start_model = paths.get("start_model")
+    if start_model and not _absolute(start_model).is_relative_to(_absolute(settings.folder)):
+        paths["start_model"] = find_model(start_model)
+    for name, value in paths.items():
+        paths[name] = [*map(_absolute, value)] if isinstance(value, list) else _absolute(value)
+    return changed_settings(settings, paths)
+
+
+def _absolute(path: str | Path) -> Path:
+    # Links are left alone: a file's partners lie beside the link, not beside its target.
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (keeps an unknown ~name)
+
+
+class Contents:
+    """Digests that follow what files hold, not where they lie or when they were written.
+
+    The files of a source of lines are read again only when their names, sizes or times change.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.source_files = self.source_bytes = 0
+        self._folder = folder
+        self._cache_file = folder / layout.WORK / DIGEST_CACHE
+        self._stored: dict[str, str] = {}
+        self._used: dict[str, str] = {}
+        self._known: dict[tuple[object, ...], str] = {}
+        with suppress(LstmcoreError):
+            self._stored = read_document(self._cache_file)
+
+    def of_settings(self, files: dict[str, Any]) -> dict[str, str]:
+        """Take some of `file_settings`."""
+        return {name: self._of_setting(name, value) for name, value in files.items()}
+
+    def _of_setting(self, name: str, value: str | list[str]) -> str:
+        paths, is_source = value if isinstance(value, list) else [value], name in SOURCES
+        if (known := (is_source, *paths)) not in self._known:
+            scans = scan_all(map(Path, paths), skip=self._folder)
+            found = map(self._of_source, scans) if is_source else map(file_digest, paths)
+            self._known[known] = digest([*found])
+        return self._known[known]
+
+    def save(self) -> None:
+        if self._used != self._stored:
+            write_document(self._cache_file, self._used)
+
+    def _of_source(self, scan: Scan) -> str:
+        source, files = scan.source, scan.files()
+        statuses = [_size_and_times(file) for file in files]
+        self.source_files += len(files)
+        self.source_bytes += sum(status[0] for status in statuses)
+        listing = digest([files, statuses])
+        root = f"{source if source.is_dir() else source.parent}/"
+        self._used[listing] = self._stored.get(listing) or digest(
+            [(file.removeprefix(root), file_digest(file)) for file in files]
+        )
+        return self._used[listing]
+
+
+def _size_and_times(file: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(file)  # noqa: PTH116 (a Path for each of 200,000 files takes a second)
+    except OSError:
+        return 0, 0, 0
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

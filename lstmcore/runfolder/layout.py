@@ -1,0 +1,30 @@
+"""The names of the files in <output>/<name>."""
+
+from pathlib import Path
+
+CHECKPOINTS = "checkpoints"
+COMPARISON = "comparison.tsv"
+COMPARISON_JSON = "comparison.json"
+KEPT = "kept"
+LOGS = "logs"
+METRICS = "metrics.json"
+RECORD = "run.json"
+REPORT = "report.html"
+RUNS = "runs"
+SUSPECTS = "suspects.tsv"
+WORK = "work"
+
+ONLY_RUN = "run"
+"""The folder, in work/ and logs/, of the run that is not part of a sweep."""
+STATE_SUFFIX = ".state"
+"""Takes the place of an output's suffix in the name of the folder of its rolling checkpoints."""
+
+
+def model_file(folder: Path, name: str) -> Path:
+    return folder / f"{name}.traineddata"
+
+
+def published_names(name: str) -> list[str]:
+    """Name a run's float and 8-bit models, metrics, report, suspects and chosen checkpoint."""
+    models = f"{name}.traineddata", f"{name}_fast.traineddata"
+    return [*models, METRICS, REPORT, SUSPECTS, f"{CHECKPOINTS}/best.h5"]

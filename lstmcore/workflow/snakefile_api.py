@@ -1,0 +1,180 @@
+"""What the rules call. This is all that the Snakefile imports."""
+
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from lstmcore.config.loading import changed_settings, load_settings
+from lstmcore.config.settings import Settings
+from lstmcore.documents import read_document
+from lstmcore.errors import LstmcoreError
+from lstmcore.progress import Console, log_to
+from lstmcore.runfolder import layout
+from lstmcore.step_server.start import shared_server
+from lstmcore.workflow import resources
+from lstmcore.workflow.snakemake_internals import Snakemake
+from lstmcore.workflow.startup import FROZEN_SETTINGS, Declaration, Startup
+from lstmcore.workflow.sweep import SweepPoint, sweep_points
+
+FULL_LOG = "all.log"
+
+LAUNCHED: list[Startup] = []
+"""Holds the startup of `lstmcore train`, which runs Snakemake in its own process."""
+
+
+def frozen_config(folder: Path) -> str:
+    """The `--config` entry that tells the Snakefile that a run has started in a folder."""
+    # Escaped, and not a bare number, so that neither a shell nor Snakemake reinterprets it.
+    return f"frozen=in/{quote(str(folder))}"
+
+
+class Steps:
+    """Gives the rules their folders, settings files, commands and resources.
+
+    The lines are looked at only when Snakemake first asks for a job, so --lint needs none.
+    """
+
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self._snakemake = snakemake = Snakemake(workflow)
+        self._declarations: list[Declaration] = []
+        with _plain_errors():
+            if config.keys() != {"frozen"}:
+                self.config = _settings_of(snakemake, config)
+                self._folder = self.config.folder
+            else:
+                self._folder = Path(unquote(config["frozen"].removeprefix("in/")))
+                self.config = LAUNCHED[0].settings if LAUNCHED else self._frozen()
+            if snakemake.is_module and snakemake.is_cluster_job:
+                self.config = self._frozen()
+            self.runs = {point.id: point for point in sweep_points(self.config)}
+        if not snakemake.is_module:
+            snakemake.hand_to_cluster_jobs(frozen_config(self._folder))
+
+    def work(self, pattern: str) -> str:
+        return str(self._folder / layout.WORK / pattern)
+
+    def log(self, pattern: str) -> str:
+        return str(self._folder / layout.LOGS / pattern)
+
+    def settings(self, step: str, **declared: Any) -> Callable[[Any], str]:
+        """Declare a step (see `Declaration`), and return the input that holds its settings."""
+        self._declarations.append(declaration := Declaration(step, **declared))
+
+        def file(wildcards: Any) -> str:
+            name = declaration.file(wildcards.get("run"))
+            return str(self._unwritten.get(name, self._folder) / name)
+
+        return file
+
+    def command(self, wildcards: Any, input: Any, output: Any, threads: int) -> str:
+        """Spell the step's command, with an option for each wildcard, input and output."""
+        words = [sys.executable, "-m", "lstmcore", "steps", Path(input.settings).stem]
+        options = {**dict(wildcards.items()), **dict(input.items()), "cores": threads}
+        options |= dict(output.items()) if len(output) > 1 else {"output": output[0]}
+        options |= {"frozen": options.pop("settings"), "log": self.log(FULL_LOG)}
+        options.pop("run", None)
+        worker = f"worker {options['worker']}" if "worker" in options else ""
+        options["label"] = ", ".join(filter(None, [self._point(wildcards).name, worker])) or []
+        for name, value in options.items():
+            for each in value if isinstance(value, list) else [value]:
+                words += [f"--{name.replace('_', '-')}", str(each)]
+        if (
+            self._snakemake.runs_jobs
+            and self._snakemake.local_cores
+            and (server := shared_server())
+        ):
+            words = server.command(words)
+        return f"exec {shlex.join(words)} --parent $PPID"
+
+    def threads(self, wildcards: Any, input: Any) -> int:
+        """On one machine, the jobs that can run side by side share the cores."""
+        settings, cores = self._point(wildcards).settings, self._snakemake.local_cores
+        if settings.cluster.threads:
+            return settings.cluster.threads
+        if not cores:
+            return resources.cluster_threads(settings, input.get("minibatches"))
+        jobs = settings.distribute.workers if wildcards.get("worker") else 1
+        if wildcards.get("run") and len(self.runs) > 1:
+            jobs *= len(self.runs.keys() & {run for _, run in self._snakemake.open_jobs()}) or 1
+        return max(cores // jobs, 1)
+
+    def memory(self, wildcards: Any, threads: int, attempt: int) -> int:
+        return resources.memory_mb(self.config, self._lines, threads, attempt)
+
+    def minutes(self, wildcards: Any, input: Any, threads: int) -> int:
+        settings = self._point(wildcards).settings
+        distribute = settings.distribute
+        jobs = distribute.workers * distribute.rounds if wildcards.get("worker") else 1
+        return resources.minutes(settings, self._lines, threads, input.get("minibatches"), jobs)
+
+    def announce(self) -> None:
+        """Say which steps Snakemake has decided to run."""
+        steps = dict.fromkeys(rule for rule, _ in self._snakemake.open_jobs())
+        self._startup.notice.announce([*steps])
+
+    def _point(self, wildcards: Any) -> SweepPoint:
+        return self.runs.get(wildcards.get("run")) or SweepPoint(0, self.config, {}, None)
+
+    def _frozen(self) -> Settings:
+        return load_settings(overrides=read_document(self._folder / FROZEN_SETTINGS))
+
+    @cached_property
+    def _lines(self) -> float:
+        if self._snakemake.is_cluster_job:
+            return 0  # It has been granted its resources.
+        return resources.estimated_lines(self.config, self._startup.contents)
+
+    @cached_property
+    def _startup(self) -> Startup:
+        if LAUNCHED:
+            return LAUNCHED[0]
+        log_to(Console())
+        return Startup(self.config)
+
+    @cached_property
+    def _unwritten(self) -> dict[str, Path]:
+        """Write the settings files. Give the folder of each that a dry run has to put elsewhere."""
+        if self._snakemake.is_cluster_job:
+            return {}
+        with _plain_errors():
+            if not self._snakemake.only_describes:
+                self._startup.require_lines()
+            if not self._snakemake.runs_jobs:
+                self._scratch = tempfile.TemporaryDirectory(prefix="lstmcore-")
+                scratch = Path(self._scratch.name)
+                return dict.fromkeys(self._startup.tell_steps(self._declarations, scratch), scratch)
+            if self._snakemake.local_cores:
+                self._snakemake.lift_default_rate_limit()
+            self._startup.lock()
+            self._startup.tell_steps(self._declarations, None)
+        return {}
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """End with the message alone, where Snakemake would add a traceback."""
+    try:
+        yield
+    except LstmcoreError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _settings_of(snakemake: Snakemake, config: dict[str, Any]) -> Settings:
+    settings = load_settings(*(((), config) if snakemake.is_module else snakemake.given_config()))
+    output = os.path.expanduser(settings.output)  # noqa: PTH111 (keeps an unknown ~name)
+    if (prefixed := snakemake.prefixed(f"{output}/")) != f"{output}/":
+        # Absolute, so that the module's `prefix:` is applied once, and to undeclared files too.
+        output = str(Path(prefixed).absolute())
+    if any(bracket in output for bracket in "{}<>"):
+        raise LstmcoreError(
+            f"output: Snakemake would read the brackets in {output} as a pattern. "
+            "Choose another folder, or use `lstmcore train`, which takes any."
+        )
+    return changed_settings(settings, {"output": output})

@@ -1,0 +1,55 @@
+"""Inputs that lie in the run's own folder, such as its finished model used as the start model.
+
+The run will replace or prune them, so it reads copies in work/kept/ instead. A copy belongs to the
+lines and settings that train from it. So the command that trained on from its own model has nothing
+to do when it is repeated, and any change goes on from the newest model.
+"""
+
+from pathlib import Path
+
+from lstmcore.config.loading import changed_settings
+from lstmcore.config.schema import dotted_values
+from lstmcore.config.settings import Settings
+from lstmcore.errors import LstmcoreError
+from lstmcore.files import write_atomically
+from lstmcore.runfolder import layout
+from lstmcore.runfolder.digests import Contents, digest, file_settings
+from lstmcore.runfolder.step_settings import counted
+from lstmcore.workflow.sweep import SweepPoint
+
+NO_PART_IN_TRAINING = ("export", "cluster")
+
+
+def with_copies(settings: Settings, contents: Contents, may_write: bool) -> Settings:
+    """Let the settings name copies in place of such files."""
+    folder, files = settings.folder.resolve(), file_settings(settings)
+    own = {
+        name: Path(value).resolve()
+        for name, value in files.items()
+        if name.partition(".")[0] in ("start_model", "finetune")
+        and Path(value).suffix in (".traineddata", ".h5")
+        and Path(value).resolve().is_relative_to(folder)
+    }
+    if not own:
+        return settings
+    others = contents.of_settings({name: files[name] for name in files.keys() - own.keys()})
+    counts = counted(dotted_values(settings), others)
+    training = {n: each for n, each in counts.items() if not n.startswith(NO_PART_IN_TRAINING)}
+    place = settings.folder / layout.WORK / layout.KEPT / digest(training | dict.fromkeys(own))
+    copies = {}
+    for name, path in own.items():
+        copy = place / "-".join(path.relative_to(folder).parts)
+        if copy.is_file():
+            copies[name] = str(copy)
+        elif not path.is_file():
+            raise LstmcoreError(f"{path}: there is no such model file. Check the path.")
+        elif may_write:
+            write_atomically(copy, path.read_bytes())
+            copies[name] = str(copy)
+    return changed_settings(settings, copies)
+
+
+def work_folders(point: SweepPoint) -> list[str]:
+    """Name the run's own folder in work/, and those in which its copies may lie."""
+    files = file_settings(point.settings).values()
+    return [point.id, *(Path(file).parent.name for file in files if isinstance(file, str))]

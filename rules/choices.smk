@@ -1,0 +1,37 @@
+def rendered_lines(wildcards):
+    return rules.render.output.lines if steps.config.render.wanted else []
+
+
+def before_stage(wildcards):
+    if wildcards.stage == "0":
+        return rules.initialise.output.start
+    return expand(rules.train.output.stage, run=wildcards.run, stage=int(wildcards.stage) - 1)
+
+
+def after_rounds(run, rounds):
+    """Rounds of workers begin where stage 0 ends."""
+    if rounds == 0:
+        return expand(rules.train.output.stage, run=run, stage=0)
+    return expand(rules.average_workers.output.round, run=run, round_index=rounds - 1)
+
+
+def before_round(wildcards):
+    return after_rounds(wildcards.run, int(wildcards.round_index))
+
+
+def workers_of_round(wildcards):
+    workers = steps.runs[wildcards.run].settings.distribute.workers
+    return expand(rules.train_worker.output.worker, **wildcards, worker=range(workers))
+
+
+def end_of_training(wildcards):
+    distribute = steps.runs[wildcards.run].settings.distribute
+    if distribute.workers > 1:
+        return after_rounds(wildcards.run, distribute.rounds)
+    return expand(rules.train.output.stage, run=wildcards.run, stage=STAGES - 1)
+
+
+def last_receipt(wildcards):
+    if steps.config.sweep or steps.config.folds:
+        return rules.compare.output.receipt
+    return expand(rules.publish.output.receipt, run=list(steps.runs))
