@@ -20,8 +20,7 @@ from lstmcore.plan.commands import LINES_PER_TASK
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.listing import measure
 from lstmcore.plan.request import Request
-from lstmcore.steps import Job, merge
-from lstmcore.steps.load import load_corpus
+from lstmcore.steps import Job, load, merge
 from lstmcore.steps.train import state_after
 from lstmcore.training.initialise import initialise
 from lstmcore.training.stage import read_inputs
@@ -39,7 +38,7 @@ ROUNDS = 3
 @cache
 def _corpus_file() -> Path:
     path = new_folder() / "corpus.h5"
-    load_corpus(load_settings((), {"ground_truth": [FRAKTUR / "train"]}), path, "benchmark")
+    load.run(Job(load_settings((), {"ground_truth": [FRAKTUR / "train"]})), path)
     return path
 
 

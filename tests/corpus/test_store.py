@@ -9,7 +9,7 @@ from lstmcore.config.loading import load_settings
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.images.decode import read_image
-from lstmcore.steps.load import load_corpus
+from lstmcore.steps import Job, load
 from tests.samples import pairs, rendered_lines, stored_corpus
 
 
@@ -42,7 +42,7 @@ def test_the_content_id_follows_content_alone(lines, tmp_path):
     os.utime(moved / "0000.png", (0, 0))
     for cores in (1, 3):
         settings = load_settings(overrides={"ground_truth": [moved]})
-        load_corpus(settings, tmp_path / "c.h5", "other key", cores=cores)
+        load.run(Job(settings, "other key", cores), tmp_path / "c.h5")
         assert content_id(tmp_path / "c.h5") == first
     (moved / "0000.gt.txt").write_text("edited")
     assert content_id(stored_corpus(tmp_path / "c.h5", moved)) != first

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from lstmcore.cli.main import main
 from lstmcore.config.settings import Settings
 from lstmcore.model.store import save_model
-from lstmcore.steps.load import load_corpus
+from lstmcore.steps import Job, load
 from lstmcore.tessformat import container
 from lstmcore.tessformat.traineddata import write_traineddata
 from tests.tessformat.samples import blotchy_line, random_model
@@ -51,7 +51,7 @@ def test_a_corpus(tmp_path):
     for number in range(12):
         blotchy_line(number).save(lines / f"{number}.png")
         (lines / f"{number}.gt.txt").write_text(f"line {number}")
-    load_corpus(Settings(ground_truth=[lines]), tmp_path / "corpus.h5", "key")
+    load.run(Job(Settings(ground_truth=[lines]), "key"), tmp_path / "corpus.h5")
     facts = facts_of(tmp_path / "corpus.h5")
     assert (facts["kind"], facts["usable"]) == ("corpus", 12)
     assert "usable" in inspect(tmp_path / "corpus.h5").stdout

@@ -7,6 +7,7 @@ import pytest
 
 from lstmcore.adapters.session import train_lines
 from lstmcore.errors import LstmcoreError
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored
 from lstmcore.training.checkpoint import read_state
 from lstmcore.training.trainer import Trainer
@@ -105,7 +106,7 @@ def drive(run, lines, reports, model=None, **options):
         return train_lines(
             corpus,
             model or load_stored(run.start),
-            {},
+            Notes(),
             run.settings,
             lines,
             run.folder / "toy_checkpoint",
