@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: help install demo test lint benchmarks config test-slurm
+.PHONY: help install demo test lint benchmarks config picture test-slurm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -27,6 +27,9 @@ benchmarks: $(INSTALLED)  ## Measure beside the peers, and print the tables of d
 config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descriptions.
 	$(BIN)/python -m lstmcore.config.template > config/config.yaml.new
 	mv config/config.yaml.new config/config.yaml
+
+picture: $(INSTALLED)  ## Draw the rules' graph for docs/workflow.md (needs Graphviz).
+	$(BIN)/snakemake --rulegraph dot --configfile docs/rulegraph.yaml | dot -Tsvg > docs/rulegraph.svg
 
 test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).
 	scripts/with-slurm tests/workflow/test_slurm.py

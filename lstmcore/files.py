@@ -1,11 +1,18 @@
 """Reading text, writing files atomically, and what the operating system grants us."""
 
+import glob
+import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lstmcore.errors import LstmcoreError
+
+LEFTOVER = ".lstmcore-[0-9]*.tmp"
+"""Matches the end of the name of a file that was left half written."""
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 class NotUtf8(LstmcoreError):
@@ -44,7 +51,7 @@ def read_text(path: Path, limit: int) -> str:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary name to write to; it replaces `path` only if the block succeeds."""
-    temporary = path.parent / f".{path.name}.{os.getpid()}.tmp"
+    temporary = path.parent / f".{path.name}.lstmcore-{os.getpid()}.tmp"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -68,8 +75,31 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def remove_leftovers(path: Path) -> None:
+    """Delete what killed processes left of their attempts to write `path`."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}{LEFTOVER}"):
+        leftover.unlink(missing_ok=True)
+
+
 def available_cores() -> int:
-    """Count the cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Count the cores that this process may run on, within a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_quotas()])
+
+
+def _quotas() -> Iterator[int]:
+    """Yield the cores that each control group around this process allows."""
+    groups = []
+    with suppress(OSError):
+        groups = [line.split(":", 2)[1:] for line in OWN_CGROUPS.read_text().splitlines()]
+    for controllers, name in groups:
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        # Version 1 has a folder for each controller, and two files in place of one.
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        group = Path(name.lstrip("/"))
+        for folder in (CGROUPS / controllers / each for each in (group, *group.parents)):
+            with suppress(OSError, ValueError):
+                quota, period = map(int, " ".join((folder / f).read_text() for f in files).split())
+                if quota > 0:
+                    yield math.ceil(quota / period)

@@ -75,14 +75,10 @@ rule report:
 
 
 rule publish:
-    """Copy one run's results to where the user looks."""
+    """Copy one run's results to where the user looks, and keep those that they replace."""
     input:
-        settings=steps.settings(
-            "publish",
-            version=1,
-            reads=["destination"],
-            publishes=True,
-        ),
+        settings=steps.settings("publish", version=1, reads=["destination"], publishes=True),
+        corpus=rules.load.output.corpus,
         best=rules.maintain.output.best,
         model=rules.export.output.model,
         fast_model=rules.export.output.fast_model,
@@ -94,6 +90,7 @@ rule publish:
     log:
         steps.log("{run}/publish.log"),
     localrule: True
+    threads: steps.threads
     params:
         step=steps.command,
     shell:
@@ -106,10 +103,11 @@ rule compare:
         settings=steps.settings(
             "compare",
             version=1,
-            reads=["destination", "runs"],
+            reads=["destination", "runs", "folds"],
             shared=True,
             publishes=True,
         ),
+        corpus=rules.load.output.corpus,
         receipts=expand(rules.publish.output.receipt, run=list(steps.runs)),
         metrics=expand(rules.evaluate.output.metrics, run=list(steps.runs)),
     output:
@@ -119,6 +117,7 @@ rule compare:
     log:
         steps.log("compare.log"),
     localrule: True
+    threads: steps.threads
     params:
         step=steps.command,
     shell:

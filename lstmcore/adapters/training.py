@@ -2,8 +2,7 @@
 
 import tempfile
 from pathlib import Path
-
-import numpy as np
+from typing import IO
 
 from lstmcore.adapters.flags import say
 from lstmcore.adapters.models import load_with_starter
@@ -30,11 +29,8 @@ def train(flags: TrainingFlags) -> None:
     settings = settings_for(flags)
     checkpoint = Path(f"{flags.model_output}_checkpoint")
     earlier = _earlier_run(checkpoint, flags)
-    # The corpus stays readable through its open file, so a killed run leaves nothing behind.
-    with tempfile.TemporaryDirectory(prefix="lstmcore-") as folder:
-        corpus = _open_corpus(settings, Path(folder) / "corpus.h5")
-        model, notes = earlier or _start(corpus, settings, Path(folder) / "start.h5")
-    with corpus:
+    with _open_corpus(settings) as corpus:
+        model, notes = earlier or _start(corpus, settings)
         reviewer = _Reviewer(flags.model_output)
         state = train_lines(corpus, model, notes, settings, _budget(flags), checkpoint, reviewer)
     if not reviewer.reviews:
@@ -107,18 +103,26 @@ def _earlier_run(checkpoint: Path, flags: TrainingFlags) -> tuple[Model, Notes] 
     return None
 
 
-def _open_corpus(settings: Settings, path: Path) -> Corpus:
-    load.run(Job(settings), path)
-    corpus = Corpus(path, cache_mb=settings.data.cache_mb)
+def _temporary_file() -> IO[bytes]:
+    """Not a folder: NFS cannot delete one while a file in it is open."""
+    return tempfile.NamedTemporaryFile(prefix="lstmcore-", suffix=".h5")
+
+
+def _open_corpus(settings: Settings) -> Corpus:
+    """The corpus stays readable through its open file, so a killed run leaves nothing behind."""
+    with _temporary_file() as file:
+        load.run(Job(settings), Path(file.name))
+        corpus = Corpus(Path(file.name), cache_mb=settings.data.cache_mb)
     if not settings.validation_data:
-        corpus.train, corpus.validation = np.arange(len(corpus)), corpus.validation[:0]
+        corpus.train_on_all()
         say("There is no --eval_listfile, so all lines are trained on.")
     return corpus
 
 
-def _start(corpus: Corpus, settings: Settings, path: Path) -> tuple[Model, Notes]:
-    initialise(corpus, settings, path, key="")
-    return load_stored(path), read_notes(path)
+def _start(corpus: Corpus, settings: Settings) -> tuple[Model, Notes]:
+    with _temporary_file() as file:
+        initialise(corpus, settings, path := Path(file.name), key="")
+        return load_stored(path), read_notes(path)
 
 
 def _budget(flags: TrainingFlags) -> int | None:

@@ -13,7 +13,7 @@ from lstmcore.config.settings import Settings
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores
-from lstmcore.runfolder.digests import digest, file_digest, file_settings
+from lstmcore.runfolder.digests import digest, file_digest, file_settings, files_as_counted
 from lstmcore.runfolder.step_settings import StepSettings, counted
 from lstmcore.steps import Job
 
@@ -25,9 +25,10 @@ def by_hand(settings: Settings, fold: int | None) -> StepSettings:
     """Without a rule, a step may read all settings. The lines count through their corpus."""
     if fold is not None and fold not in range(settings.folds or 0):
         raise LstmcoreError(f"There is no fold {fold}. Folds count from 0 and stay below `folds`.")
-    named = file_settings(settings)
+    values = dotted_values(settings)
+    named = file_settings(values)
     files = {name: digest([named[name], file_digest(str(named[name]))]) for name in named}
-    values, others = dotted_values(settings), {"fold": fold, "version": version("lstmcore")}
+    others = {"fold": fold, "version": version("lstmcore")}
     return StepSettings(values, counted(values, files) | others, {"fold": fold})
 
 
@@ -42,9 +43,10 @@ def call_step(run: Step, told: StepSettings, cores: int | None, given: Named, ma
         key = digest([run.__module__, told.counted, {role: _id(given[role]) for role in given}])
         if directory := told.facts.get("directory"):
             stack.enter_context(sole_job(next(iter(made.values())).parent, key))
-            if "ground_truth" in told.values:
+            if files := file_settings(told.values):
                 # Lists and tables may name their files from the folder in which the run started.
                 stack.enter_context(chdir(directory))
+                stack.enter_context(files_as_counted(files, told.counted, settings.folder))
         cores = min(cores or available_cores(), available_cores())
         run(Job(settings, key, cores, told.facts), **given, **made)
 

@@ -101,6 +101,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def train_on_all(self) -> None:
+        """Make the validation lines training lines too."""
+        self.train, self.validation = np.union1d(self.train, self.validation), self.validation[:0]
+
     def summary(self) -> dict[str, Any]:
         """Count the lines by role and format, and the faults by kind."""
         return self._summary | {"train": len(self.train), "validation": len(self.validation)}

@@ -1,5 +1,6 @@
 """Error rates of a set of lines, with confidence intervals."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -8,6 +9,8 @@ import numpy as np
 from lstmcore.documents import Document
 from lstmcore.metrics import ErrorCounts, count_errors
 
+HELD_OUT = ("test", "validation")
+ILLITERATE_CER = 50  # Above this, a model has not learnt to read.
 RESAMPLES = 1000
 PERCENTILES = (2.5, 97.5)
 
@@ -29,6 +32,14 @@ def score(truths: Sequence[str], texts: Sequence[str], seed: int = 0) -> Documen
         **asdict(total),
         "perfect_lines": sum(line.character_errors == 0 for line in lines),
     }
+
+
+def own_cer(metrics: Document) -> float:
+    """Return a run's CER on its validation lines or, without any, on its last training lines."""
+    if "validation" in metrics:
+        return metrics["validation"]["cer"]
+    curve = metrics.get("training", {}).get("curve")
+    return curve[-1]["errors"]["cer"] if curve else math.inf
 
 
 def _interval(counts: list[tuple[int, int]], seed: int) -> list[float]:

@@ -9,11 +9,12 @@ from typing import Any
 import jinja2
 
 from lstmcore.documents import Document
+from lstmcore.evaluation.scores import HELD_OUT
 from lstmcore.evaluation.store import read_evaluation
 from lstmcore.files import write_atomically
 from lstmcore.report.charts import learning_charts
 from lstmcore.report.differences import character_names, marked, visible
-from lstmcore.report.summary import HELD_OUT, MODEL_LABELS
+from lstmcore.report.summary import MODEL_LABELS
 from lstmcore.report.tables import write_table
 from lstmcore.text.bidi import direction_of_line
 

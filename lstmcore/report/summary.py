@@ -2,21 +2,24 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from lstmcore.documents import Document, read_document
+from lstmcore.evaluation.scores import HELD_OUT
 from lstmcore.runfolder import layout
 
-HELD_OUT = ("test", "validation")
 MODEL_LABELS = {"start": "start model", "float": "float model", "int8": "8-bit model"}
 
 
 def print_closing_lines(folder: Path, name: str) -> None:
     """Print the result that a run's folder holds."""
+    record = read_document(folder / layout.RECORD)
     lines = closing_lines(folder / layout.METRICS)
+    lines[-1:-1] = _against_earlier(folder, record["earlier"])
     lines += [f"Model: {layout.model_file(folder, name)}", f"Report: {folder / layout.REPORT}"]
-    if "best_run" in read_document(folder / layout.RECORD):
+    if "best_run" in record:
         lines.append(f"Comparison: {folder / layout.COMPARISON}")
     # Neither a closed stdout, as `head` leaves it, nor a path that is not UTF-8 may fail a run.
     if sys.stdout is None:
@@ -47,3 +50,21 @@ def _rates(part: str, scores: Document) -> str:
         for kind, score in scores["models"].items()
     )
     return f"On {scores['lines']:,} {part} lines: {rates}."
+
+
+def _against_earlier(folder: Path, earlier: Document) -> Iterator[str]:
+    """Compare the model with the one that it replaced."""
+    metrics = read_document(folder / layout.METRICS)
+    if earlier.get("same_model"):
+        yield "The model is the same as before."
+    for part in filter(earlier.get, reversed(HELD_OUT)):
+        old, new = earlier[part]["cer"], metrics[part]["cer"]
+        verdict = "fewer" if new < old else "more" if new > old else "as many"
+        seen = part == "validation" and not earlier["same_split"]
+        yield (
+            f"On the same {metrics[part]['lines']:,} {part} lines, the new model makes {verdict} "
+            f"errors: CER {new:.2f}%, against {old:.2f}% for the earlier one"
+            f"{', which may have been trained on some of them' if seen else ''}."
+        )
+    if "folder" in earlier:
+        yield f"The earlier results are kept in {folder / earlier['folder']}."

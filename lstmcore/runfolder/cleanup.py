@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from lstmcore.files import LEFTOVER
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import DIGEST_LENGTH
 
@@ -21,7 +22,7 @@ def prune(folder: Path, in_use: Collection[str]) -> None:
         rounds = sorted(run.glob("round-*/round.h5"), key=lambda path: path.stat().st_mtime_ns)
         old += [*run.glob(f"train-*/*{layout.STATE_SUFFIX}"), *run.glob("round-*/worker-*")]
         old += rounds[:-1]
-    old += folder.rglob(".*.[0-9]*.tmp")
+    old += work.rglob(f".*{LEFTOVER}")
     old += sorted(folder.glob(".snakemake/log/*"))[:-KEPT_SNAKEMAKE_LOGS]
     for path in old:
         if path.is_dir():

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,18 +43,18 @@ def file_digest(path: Path | str) -> str:
         return "unreadable"
 
 
-def file_settings(settings: Settings) -> dict[str, Any]:
-    """The settings that name files or folders and are set, each as a path or a list of paths."""
+def file_settings(values: dict[str, Any]) -> dict[str, Any]:
+    """The dotted settings that name files and are set, each as a path or a list of paths."""
     return {
         name: value
-        for name, value in dotted_values(settings).items()
+        for name, value in values.items()
         if value and name != "output" and (keys()[name].names_files or name == "start_model")
     }
 
 
 def with_absolute_paths(settings: Settings) -> Settings:
     """Make the settings mean the same in any folder, and on a node without Tesseract."""
-    paths = file_settings(settings) | {"output": settings.output}
+    paths = file_settings(dotted_values(settings)) | {"output": settings.output}
     start_model = paths.get("start_model")
     if start_model and not _absolute(start_model).is_relative_to(_absolute(settings.folder)):
         paths["start_model"] = find_model(start_model)
@@ -78,7 +79,7 @@ class Contents:
         self._folder = folder
         self._cache_file = folder / layout.WORK / DIGEST_CACHE
         self._stored: dict[str, str] = {}
-        self._used: dict[str, str] = {}
+        self.listings: dict[str, str] = {}
         self._known: dict[tuple[object, ...], str] = {}
         with suppress(LstmcoreError):
             self._stored = read_document(self._cache_file)
@@ -96,8 +97,8 @@ class Contents:
         return self._known[known]
 
     def save(self) -> None:
-        if self._used != self._stored:
-            write_document(self._cache_file, self._used)
+        if self.listings != self._stored:
+            write_document(self._cache_file, self.listings)
 
     def _of_source(self, scan: Scan) -> str:
         source, files = scan.source, scan.files()
@@ -106,10 +107,10 @@ class Contents:
         self.source_bytes += sum(status[0] for status in statuses)
         listing = digest([files, statuses])
         root = f"{source if source.is_dir() else source.parent}/"
-        self._used[listing] = self._stored.get(listing) or digest(
+        self.listings[listing] = self._stored.get(listing) or digest(
             [(file.removeprefix(root), file_digest(file)) for file in files]
         )
-        return self._used[listing]
+        return self.listings[listing]
 
 
 def _size_and_times(file: str) -> tuple[int, ...]:
@@ -118,3 +119,32 @@ def _size_and_times(file: str) -> tuple[int, ...]:
     except OSError:
         return 0, 0, 0
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@contextmanager
+def files_as_counted(
+    files: dict[str, Any], counted: dict[str, Any], folder: Path
+) -> Iterator[None]:
+    """Fail unless the files hold, all through the block, what they held when the run started.
+
+    A result of other files would pass for one of these, should they be put back.
+    """
+
+    def look() -> dict[str, str]:
+        contents = Contents(folder)
+        found = contents.of_settings(files)
+        for name in files:
+            if found[name] != counted[name]:
+                raise _changed_meanwhile(name)
+        return contents.listings
+
+    before = look()
+    yield
+    if look() != before:
+        raise _changed_meanwhile("the lines")
+
+
+def _changed_meanwhile(name: str) -> LstmcoreError:
+    return LstmcoreError(
+        f"The files of {name} changed while the run was reading them. Run the same command again."
+    )

@@ -5,6 +5,8 @@ from pathlib import Path
 CHECKPOINTS = "checkpoints"
 COMPARISON = "comparison.tsv"
 COMPARISON_JSON = "comparison.json"
+DEBUG = "debug"
+EARLIER = "earlier"
 KEPT = "kept"
 LOGS = "logs"
 METRICS = "metrics.json"
@@ -16,6 +18,8 @@ WORK = "work"
 
 ONLY_RUN = "run"
 """The folder, in work/ and logs/, of the run that is not part of a sweep."""
+WHOLE_SWEEP = "sweep"
+"""Stands for a run's folder where the best run of a sweep is meant."""
 STATE_SUFFIX = ".state"
 """Takes the place of an output's suffix in the name of the folder of its rolling checkpoints."""
 
@@ -28,3 +32,8 @@ def published_names(name: str) -> list[str]:
     """Name a run's float and 8-bit models, metrics, report, suspects and chosen checkpoint."""
     models = f"{name}.traineddata", f"{name}_fast.traineddata"
     return [*models, METRICS, REPORT, SUSPECTS, f"{CHECKPOINTS}/best.h5"]
+
+
+def written_names(name: str, sweep: bool) -> list[str]:
+    """Name all files that a run, or a whole sweep, publishes."""
+    return [*published_names(name), RECORD, *((COMPARISON, COMPARISON_JSON) if sweep else ())]

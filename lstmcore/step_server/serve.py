@@ -1,7 +1,7 @@
 """A process that imports all steps once, and forks a copy of itself for each local job.
 
-It runs no step itself, so no job sees anything of another. It ends, with its jobs, when its
-stdin gets a byte or closes. The kernel closes it when the workflow's process ends in any way.
+It runs no step itself, so no job sees anything of another. Its stdin gets the number of each signal
+to the workflow's process, and closes, or gets a zero, when that process ends in any way.
 """
 
 import gc
@@ -42,28 +42,31 @@ def preload() -> None:
 
 
 def serve(listener: socket.socket) -> None:
-    """Start a job for each client, and answer with its exit code. A job ends with its client."""
+    """Start a job for each client, and answer with its exit code. A job ends with its client.
+
+    Once the run is stopped, a job that was about to start is answered as if it had been ended.
+    """
     clients: dict[BaseProcess, socket.socket] = {}
-    while True:
+    stopped = closed = False
+    while not closed:
         ends = [job.sentinel for job in clients]
         ready = wait([sys.stdin.fileno(), listener, *ends, *clients.values()])
-        if sys.stdin.fileno() in ready and listener not in ready:
-            break
-        over = [job for job, client in clients.items() if job.sentinel in ready or client in ready]
+        if sys.stdin.fileno() in ready:
+            number = int.from_bytes(os.read(sys.stdin.fileno(), 1))
+            stopped |= number in (0, signal.SIGINT, signal.SIGTERM)
+            closed = number == 0 and listener not in ready
+        over = [j for j, client in clients.items() if stopped or {j.sentinel, client} & set(ready)]
         _end({job: clients.pop(job) for job in over})
         if listener in ready:
             client = listener.accept()[0]
-            with suppress(EOFError, ConnectionError):
-                clients[_start(client, [listener, client, *clients.values()])] = client
-    _end(clients)
-
-
-def _start(client: socket.socket, sockets: list[socket.socket]) -> BaseProcess:
-    with client.makefile("rb") as stream:
-        request = marshal.load(stream)
-    job = multiprocessing.get_context("fork").Process(target=_run, args=(sockets, *request))
-    job.start()
-    return job
+            with suppress(EOFError, ConnectionError), client.makefile("rb") as stream:
+                request = [listener, client, *clients.values()], *marshal.load(stream)
+                if stopped:
+                    _answer(client, -signal.SIGTERM)
+                else:
+                    job = multiprocessing.get_context("fork").Process(target=_run, args=request)
+                    job.start()
+                    clients[job] = client
 
 
 def _end(clients: dict[BaseProcess, socket.socket]) -> None:
@@ -73,8 +76,18 @@ def _end(clients: dict[BaseProcess, socket.socket]) -> None:
         job.terminate()
     for job, client in clients.items():
         job.join()
-        with client, suppress(ConnectionError):
-            client.sendall(marshal.dumps(job.exitcode))
+        _answer(client, job.exitcode or 0)
+
+
+def _answer(client: socket.socket, code: int) -> None:
+    """A step that a signal has ended could not say so itself."""
+    if code < 0 and code != -signal.SIGINT:
+        hint = " The system may have run out of memory." if code == -signal.SIGKILL else ""
+        cause = f"A step was ended by {signal.Signals(-code).name}.{hint}"
+        with suppress(OSError):
+            print(f"{cause} Run the same command again to continue.", file=sys.stderr)
+    with client, suppress(ConnectionError):
+        client.sendall(marshal.dumps(code))
 
 
 def _run(

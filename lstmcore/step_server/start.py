@@ -18,7 +18,7 @@ BLAS_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class StepServer:
-    """Runs until this process ends, or writes to its stdin."""
+    """Runs until this process ends."""
 
     def __init__(self) -> None:
         # Only its owner can enter this folder, so nobody else can send commands.

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, read_document, write_document
 from lstmcore.errors import LstmcoreError
+from lstmcore.evaluation.rerun import Publication
 from lstmcore.report.tables import write_table
 from lstmcore.runfolder import layout
-from lstmcore.runfolder.publishing import deliver
 from lstmcore.steps import Input, Job, Output
 
 log = logging.getLogger(__name__)
@@ -41,19 +42,26 @@ class RunResult:
 
 def run(
     job: Job,
+    corpus: Corpus,
     receipts: list[Input],
     metrics: list[Input],
     table: Output,
     comparison: Output,
     receipt: Output,
 ) -> None:
+    if "runs" not in job.facts:
+        raise LstmcoreError("Only the workflow knows a sweep's runs. Give this step --frozen.")
     runs = zip(job.facts["runs"], metrics, strict=True)
     results = [RunResult(name, file, varied, fold) for (name, varied, fold), file in runs]
     best = compare_runs(results, table, comparison)
     record = read_document(receipts[results.index(best)])
     files = {name: job.destination / layout.RUNS / best.name / name for name in record["files"]}
     files |= {layout.COMPARISON: table, layout.COMPARISON_JSON: comparison}
-    deliver(files, job.destination, record | {"run": None, "best_run": best.name}, receipt)
+    record |= {"run": layout.WHOLE_SWEEP, "best_run": best.name}
+    fold = None if best.fold is None else (best.fold, job.settings.folds or 0)
+    with Corpus(corpus.path, fold) as lines:
+        publication = Publication(job.destination, job.settings.name, files, lines)
+        publication.publish(record, receipt, job.cores)
 
 
 def compare_runs(runs: Sequence[RunResult], table_output: Path, json_output: Path) -> RunResult:

@@ -11,6 +11,7 @@ from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.evaluation.line_set import LineSet
 from lstmcore.evaluation.provenance import versions
+from lstmcore.evaluation.scores import HELD_OUT, ILLITERATE_CER, own_cer
 from lstmcore.evaluation.scoring import Scored, read_and_score
 from lstmcore.evaluation.store import write_evaluation
 from lstmcore.evaluation.suspects import UNRELATED, shortlist
@@ -18,7 +19,7 @@ from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored, read_notes, read_original
 from lstmcore.progress import Progress
 from lstmcore.report.findings import error_findings, fault_findings, suspect_findings
-from lstmcore.report.summary import HELD_OUT, usage_command
+from lstmcore.report.summary import usage_command
 from lstmcore.runfolder import layout
 from lstmcore.steps import Input, Job, Output
 from lstmcore.tessformat.installed import followed_version, noise_generator
@@ -26,7 +27,6 @@ from lstmcore.tessformat.loading import load_model
 
 PROMINENT_HISTORY = ("lines_trained", "training_seconds", "merging", "max_change")
 CORRECTIONS = ("rollback", "restart")
-ILLITERATE_CER = 50
 
 
 def run(
@@ -146,7 +146,7 @@ def _corrections(history: Document) -> list[str]:
 
 
 def _advice(metrics: Document, suspects: list[Document]) -> list[str]:
-    if "validation" in metrics and metrics["validation"]["cer"] > ILLITERATE_CER:
+    if own_cer(metrics) > ILLITERATE_CER:
         return [
             "The model has not learnt to read. Train for more epochs or on more lines, "
             "or give a start model."

@@ -6,6 +6,7 @@ from pathlib import Path
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.workers import Workers
 from lstmcore.progress import Progress
+from lstmcore.runfolder import layout
 from lstmcore.steps import Input, Job, Output
 from lstmcore.training.candidates import validate_and_keep
 from lstmcore.training.checkpoint import has_trainer, read_state
@@ -26,7 +27,7 @@ def run(
     rolling = rolling_checkpoint(output, inputs)
     state = rolling.resume() or state_after(previous, inputs)
     with Workers(job.cores) as workers:
-        trainer = Trainer(inputs, state, workers, job.checkpoints.parent / "debug")
+        trainer = Trainer(inputs, state, workers, job.destination / layout.DEBUG)
         if stage == 0:
             _announce(trainer)
             advise_on_cores(inputs.minibatches, workers.cores)

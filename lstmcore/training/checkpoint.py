@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from glob import escape
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import h5py
 import numpy as np
 
 from lstmcore import hdf5
+from lstmcore.files import remove_leftovers
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import model_file
@@ -154,8 +154,7 @@ class RollingCheckpoint:
         """Yield a function to call between steps. It saves when that is due, and on SIGTERM or
         SIGINT it saves and then lets the signal take its course. The final state is saved too.
         """
-        for leftover in self.path.parent.glob(f".{escape(self.path.name)}.*.tmp"):
-            leftover.unlink(missing_ok=True)
+        remove_leftovers(self.path)
         due = time.monotonic() + self._seconds
 
         def tick() -> None:

@@ -1,10 +1,11 @@
 """Running the workflow from any folder, as `lstmcore train` does."""
 
 import logging
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, suppress
-from logging.handlers import BufferingHandler
+import tempfile
+from collections.abc import Sequence
+from contextlib import chdir, nullcontext
 from pathlib import Path
 
 from lstmcore.config.settings import Settings
@@ -15,6 +16,7 @@ from lstmcore.runfolder import layout
 from lstmcore.step_server.start import shared_server
 from lstmcore.workflow.snakefile_api import LAUNCHED, frozen_config
 from lstmcore.workflow.startup import Startup
+from lstmcore.workflow.terminal import interrupts_noted, messages_to, unread_output_dropped
 
 PACKAGE = Path(__file__).resolve().parents[1]
 SNAKEMAKE_LOG = "snakemake.log"
@@ -40,23 +42,36 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
     """
     arguments = _arguments(cores, extra)
     startup = Startup(settings)
-    startup.require_lines()
+    startup.check()
     startup.lock()
     folder = startup.settings.folder
+    _ensure_cache(folder)
     if extra:
-        return _snakemake(startup, arguments)
+        with unread_output_dropped():
+            return _snakemake(startup, arguments)
     server = shared_server()  # It loads while Snakemake does.
     with (
-        _messages_to(folder / layout.LOGS / SNAKEMAKE_LOG) as errors,
+        messages_to(folder / layout.LOGS / SNAKEMAKE_LOG) as errors,
+        interrupts_noted() as interrupts,
         server.stopped_by_signals() if server else nullcontext(),
     ):
         succeeded = _snakemake(startup, arguments)
     if not succeeded:
-        _explain(errors, folder / layout.LOGS / SNAKEMAKE_LOG)
+        _explain([] if interrupts else errors, folder / layout.LOGS / SNAKEMAKE_LOG)
     elif not startup.notice.has_work:
         startup.notice.nothing_to_do()
         print_closing_lines(folder, settings.name)
     return succeeded
+
+
+def _ensure_cache(folder: Path) -> None:
+    """Snakemake needs a cache folder. Without the user's, it and the kernels use the run's."""
+    try:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "snakemake"
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except (OSError, RuntimeError):
+        os.environ["XDG_CACHE_HOME"] = str(folder / layout.WORK / "cache")
 
 
 def _arguments(cores: int | None, extra: Sequence[str]) -> list[str]:
@@ -111,28 +126,6 @@ def _snakemake(startup: Startup, arguments: list[str]) -> bool:
     return True
 
 
-@contextmanager
-def _messages_to(path: Path) -> Iterator[list[logging.LogRecord]]:
-    """Divert this process's stderr, but not that of the steps, and yield Snakemake's errors."""
-    try:
-        path.parent.mkdir(exist_ok=True)
-        file = path.open("w", encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise LstmcoreError(
-            f"{path}: cannot be written ({error.strerror}). Check free space and permissions."
-        ) from error
-    errors = BufferingHandler(sys.maxsize)
-    errors.setLevel(logging.ERROR)
-    logging.getLogger("snakemake").addHandler(errors)
-    try:
-        with redirect_stderr(file):
-            yield errors.buffer
-    finally:
-        logging.getLogger("snakemake").removeHandler(errors)
-        with suppress(OSError):
-            file.close()
-
-
 def _explain(errors: list[logging.LogRecord], log: Path) -> None:
     """A step that fails says why itself. Say why Snakemake ended in any other case."""
     from snakemake_interface_logger_plugins.common import LogEvent
@@ -145,3 +138,5 @@ def _explain(errors: list[logging.LogRecord], log: Path) -> None:
             f"The workflow stopped: {cause}\nRun the same command again to continue. "
             f"Snakemake's messages are in {log}."
         )
+    else:
+        print("Interrupted. Run the same command again to continue.", file=sys.stderr)

@@ -145,7 +145,7 @@ class Steps:
             return {}
         with _plain_errors():
             if not self._snakemake.only_describes:
-                self._startup.require_lines()
+                self._startup.check()
             if not self._snakemake.runs_jobs:
                 self._scratch = tempfile.TemporaryDirectory(prefix="lstmcore-")
                 scratch = Path(self._scratch.name)

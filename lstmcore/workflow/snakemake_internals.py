@@ -39,7 +39,7 @@ class Snakemake:
     @property
     def local_cores(self) -> int | None:
         """The cores of this machine, unless the jobs go to a cluster."""
-        local = not self.is_cluster_job and self._workflow.local_exec
+        local = not (self.is_cluster_job or self.only_describes) and self._workflow.local_exec
         return self._workflow.cores if local else None
 
     def open_jobs(self) -> list[tuple[str, str | None]]:

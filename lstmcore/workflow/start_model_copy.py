@@ -5,6 +5,7 @@ lines and settings that train from it. So the command that trained on from its o
 to do when it is repeated, and any change goes on from the newest model.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 from lstmcore.config.loading import changed_settings
@@ -13,7 +14,8 @@ from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import write_atomically
 from lstmcore.runfolder import layout
-from lstmcore.runfolder.digests import Contents, digest, file_settings
+from lstmcore.runfolder.digests import Contents, digest, file_digest, file_settings
+from lstmcore.runfolder.ledger import read_ledger
 from lstmcore.runfolder.step_settings import counted
 from lstmcore.workflow.sweep import SweepPoint
 
@@ -22,7 +24,7 @@ NO_PART_IN_TRAINING = ("export", "cluster")
 
 def with_copies(settings: Settings, contents: Contents, may_write: bool) -> Settings:
     """Let the settings name copies in place of such files."""
-    folder, files = settings.folder.resolve(), file_settings(settings)
+    folder, files = settings.folder.resolve(), file_settings(dotted_values(settings))
     own = {
         name: Path(value).resolve()
         for name, value in files.items()
@@ -39,7 +41,7 @@ def with_copies(settings: Settings, contents: Contents, may_write: bool) -> Sett
     copies = {}
     for name, path in own.items():
         copy = place / "-".join(path.relative_to(folder).parts)
-        if copy.is_file():
+        if copy.is_file() and _still_stands_for(path, copy):
             copies[name] = str(copy)
         elif not path.is_file():
             raise LstmcoreError(f"{path}: there is no such model file. Check the path.")
@@ -49,7 +51,20 @@ def with_copies(settings: Settings, contents: Contents, may_write: bool) -> Sett
     return changed_settings(settings, copies)
 
 
+def _still_stands_for(path: Path, copy: Path) -> bool:
+    """It does unless somebody other than the run has put another file at `path`."""
+    if not path.is_file() or not path.stat().st_size or file_digest(path) == file_digest(copy):
+        return True
+    if path.parent.name != layout.CHECKPOINTS:
+        return read_ledger(path.parent).is_unaltered(path.name)
+    from lstmcore.model.store import read_notes  # Slow to import, and rarely needed.
+
+    with suppress(LstmcoreError):
+        return read_notes(path).start_model == str(copy)
+    return False
+
+
 def work_folders(point: SweepPoint) -> list[str]:
     """Name the run's own folder in work/, and those in which its copies may lie."""
-    files = file_settings(point.settings).values()
+    files = file_settings(dotted_values(point.settings)).values()
     return [point.id, *(Path(file).parent.name for file in files if isinstance(file, str))]

@@ -14,8 +14,8 @@ from lstmcore.documents import Document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import SOURCES, Contents, file_settings, with_absolute_paths
+from lstmcore.runfolder.ledger import claim, read_ledger, refuse_foreign_folder
 from lstmcore.runfolder.locking import try_lock
-from lstmcore.runfolder.publishing import is_delivered
 from lstmcore.runfolder.step_settings import (
     CHANGE_NO_RESULT,
     StepSettings,
@@ -63,13 +63,18 @@ class Startup:
         _refuse_sources_among_results(self.settings)
         self.contents = Contents(self.settings.folder)
         # Now, so that a mistyped path leaves no folder behind.
-        files = file_settings(self.settings)
+        files = file_settings(dotted_values(self.settings))
         self.contents.of_settings({name: files[name] for name in SOURCES if name in files})
         self.notice = Notice(self.settings)
         self._directory = str(Path.cwd())
         self._lock: BinaryIO | None = None
 
-    def require_lines(self) -> None:
+    def check(self) -> None:
+        """Refuse a run that has no lines, or that would overwrite what is not ours."""
+        name, is_sweep = self.settings.name, bool(self.points[0].number)
+        refuse_foreign_folder(self.settings.folder, layout.written_names(name, is_sweep))
+        for point in self.points:
+            read_ledger(point.destination).refuse_foreign(layout.written_names(name, sweep=False))
         if not self.settings.ground_truth and not self.settings.render.wanted:
             raise LstmcoreError(
                 "There are no lines to train on. Give a folder of line images with their .gt.txt "
@@ -78,6 +83,7 @@ class Startup:
 
     def lock(self) -> None:
         """Keep other runs out of the folder for as long as this object lives."""
+        claim(self.settings.folder)
         self._lock = self._lock or try_lock(self.settings.folder / layout.WORK / "lock")
         if self._lock is None:
             raise LstmcoreError(
@@ -103,8 +109,10 @@ class Startup:
                 with suppress(LstmcoreError):
                     old = read_step_settings(folder / name)
                 self.notice.compare(declared.step, old, new)
-                publisher = None if declared.shared else point.id
-                lost = declared.publishes and not is_delivered(point.destination, publisher)
+                publisher = layout.WHOLE_SWEEP if declared.shared else point.id
+                lost = declared.publishes and not read_ledger(point.destination).is_intact(
+                    publisher
+                )
                 if lost or old is None or old.counted != new.counted:
                     new.write((scratch or folder) / name, None)
                     changed.add(name)
@@ -119,7 +127,7 @@ class Startup:
         reads = {*declared.reads, *(() if declared.shared else ("fold", "folds"))}
         visible, everything = reads.union(CHANGE_NO_RESULT), dotted_values(point.settings)
         values = {n: each for n, each in everything.items() if visible & {n, n.partition(".")[0]}}
-        files = {n: each for n, each in file_settings(point.settings).items() if n in values}
+        files = file_settings(values)
         facts: Document = {"run": point.id, "fold": point.fold}
         facts |= {"destination": str(point.destination), "directory": self._directory}
         # A cluster's nodes may have another Tesseract than this host, or none.

@@ -1,7 +1,11 @@
 """The commands that tesstrain's targets issue, judged by Tesseract's own programs."""
 
+import os
 import re
 import shutil
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -176,3 +180,20 @@ def test_right_to_left_lines_score_as_in_the_stock_program(prepared, stock_model
     expected = rates(stock("lstmeval", *arguments))
     assert expected[0] > 0
     assert rates(ours("lstmeval", *arguments)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="open files are found through /proc")
+def test_no_folder_is_deleted_while_a_file_in_it_is_open(flags, tmp_path, monkeypatch):
+    """NFS keeps such a file under a hidden name, and then the folder is not empty."""
+
+    def rmdir_on_nfs(path, **options):
+        opened = (os.path.realpath(link) for link in Path("/proc/self/fd").iterdir())
+        assert not any(file.startswith(f"{path}/") for file in opened)
+        rmdir(path, **options)
+
+    rmdir, temporary = os.rmdir, tmp_path / "t"
+    temporary.mkdir()
+    monkeypatch.setattr(os, "rmdir", rmdir_on_nfs)
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    ours("lstmtraining", **flags, net_spec=SPEC, model_output=tmp_path / "m", max_iterations=32)
+    assert not list(temporary.iterdir())

@@ -1,6 +1,7 @@
 """Starting, watching and killing real runs of a tiny network."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -52,6 +53,12 @@ class Project:
 
     def train(self, *arguments, **options):
         return run(self.command(*arguments), self.home, **options)
+
+    def would_run(self, *arguments):
+        """The rules that Snakemake would run, each once and in order."""
+        printed = self.train(*arguments, "--", "--dry-run").stdout
+        rules = re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE)
+        return [rule for rule in dict.fromkeys(rules) if rule != "all"]
 
     @contextmanager
     def started(self, *arguments, command=None):

@@ -30,14 +30,14 @@ def changes_of(folder, pattern):
 
 def test_kills_at_random_moments_and_one_core_change_no_byte(fresh, reference):
     rng = random.Random(7)
-    checkpoint = "work/train-*/*.state/last.h5"
+    checkpoint = "work/run/train-*/*.state/last.h5"
     interruptions = [
-        ("logs/load-*", os.killpg, signal.SIGKILL),
+        ("logs/load.log", os.killpg, signal.SIGKILL),
         (checkpoint, os.killpg, signal.SIGKILL),
         (checkpoint, os.killpg, signal.SIGINT),
         (checkpoint, os.kill, signal.SIGKILL),
         (checkpoint, os.killpg, signal.SIGTERM),
-        ("logs/export-*", os.killpg, signal.SIGKILL),
+        ("logs/run/export.log", os.killpg, signal.SIGKILL),
     ]
     for sign, send, number in interruptions:
         appeared = changes_of(fresh.folder, sign)
@@ -56,16 +56,16 @@ def test_kills_at_random_moments_and_one_core_change_no_byte(fresh, reference):
 
 def wait_until_no_job_trains(folder):
     """The job of a killed run must stop by itself, which frees its lock."""
-    for path in folder.glob("work/train-*/*.state/lock"):
+    for path in folder.glob("work/run/train-*/lock"):
         try_lock(path, wait=True).close()
 
 
 def test_a_second_run_is_refused_and_a_damaged_checkpoint_is_passed_over(fresh, reference):
     with fresh.started() as process:
-        wait_until(changes_of(fresh.folder, "work/train-*/*.state/last.h5.previous"), process)
+        wait_until(changes_of(fresh.folder, "work/run/train-*/*.state/last.h5.previous"), process)
         os.killpg(process.pid, signal.SIGSTOP)
         assert "another run is using this folder" in fresh.train(succeeds=False).stderr
-    for previous in fresh.folder.glob("work/train-*/*.state/last.h5.previous"):
+    for previous in fresh.folder.glob("work/run/train-*/*.state/last.h5.previous"):
         previous.with_suffix("").write_bytes(previous.read_bytes()[:5000])
 
     assert "is damaged" in fresh.train().stderr
@@ -76,9 +76,9 @@ def test_a_write_that_finds_no_room_is_explained_and_loses_nothing(finished, ref
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    limit = next(finished.folder.glob("work/train-*/stage.h5")).stat().st_size // 3
-    for step in ("train", "maintain", "export"):
-        for path in finished.folder.glob(f"work/{step}-*/*"):
+    limit = next(finished.folder.glob("work/run/train-*/stage.h5")).stat().st_size // 3
+    for step in ("train-*", "maintain", "export"):
+        for path in finished.folder.glob(f"work/run/{step}/*"):
             path.unlink()
     failed = finished.train(succeeds=False, preexec_fn=limit_file_size)
     assert failed.stderr.count("Error") == 1
@@ -93,9 +93,9 @@ def test_a_kill_between_a_steps_end_and_snakemakes_record_of_it_loses_no_later_s
     finished, reference
 ):
     for step in ("evaluate", "report", "publish", "finish"):
-        shutil.rmtree(next(finished.folder.glob(f"work/{step}-*")))
+        shutil.rmtree(next(finished.folder.glob(f"work/**/{step}")))
     (finished.folder / "tiny.traineddata").unlink()
-    for output in finished.folder.glob("work/export-*/*"):
+    for output in finished.folder.glob("work/run/export/*.*"):
         name = urlsafe_b64encode(bytes(output.relative_to(finished.folder))).decode()
         marker = finished.folder / ".snakemake" / "incomplete" / name
         marker.parent.mkdir(exist_ok=True)

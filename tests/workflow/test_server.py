@@ -3,12 +3,14 @@
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from contextlib import contextmanager
 
 import psutil
 import pytest
 
+from lstmcore.step_server.start import StepServer
 from tests.workflow.runs import PATIENCE_SECONDS, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the server runs only on Linux")
@@ -18,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the server runs
 def endless_training(project):
     """Yield the run's process, its server and the job, once that has saved a checkpoint."""
     with project.started("--epochs", 10_000, "--set", "train.transition_error=0") as process:
-        wait_until(lambda: any(project.folder.glob("work/train-*/*.state/last.h5")), process)
+        wait_until(lambda: any(project.folder.glob("work/run/train-*/*.state/last.h5")), process)
         children = psutil.Process(process.pid).children()
         (server,) = (child for child in children if "lstmcore.step_server.serve" in child.cmdline())
         (job,) = server.children()
@@ -64,3 +66,16 @@ def test_without_a_server_the_models_are_the_same(finished, reference, tmp_path)
     finished.train(env=os.environ | {"TMPDIR": str(too_long_for_a_socket)})
     assert "Chose" in finished.log().removeprefix(reference.log())
     assert finished.models() == reference.models()
+
+
+def test_a_job_that_comes_just_after_the_signal_never_starts(tmp_path):
+    server = StepServer()
+    with server.stopped_by_signals():
+        before = signal.signal(signal.SIGTERM, lambda *_: None)
+        signal.raise_signal(signal.SIGTERM)
+        signal.signal(signal.SIGTERM, before)
+    step = [sys.executable, "-m", "lstmcore", "steps", "render", "--output", tmp_path / "lines"]
+    words = [*map(str, step), "--set", "render.patterns=#", "--set", "render.lines=1"]
+    for _ in range(2):
+        assert subprocess.run(server.command(words)).returncode == -signal.SIGTERM
+    assert not (tmp_path / "lines").exists()

@@ -50,7 +50,7 @@ def test_a_job_that_hits_its_time_limit_resumes(project, reference):
     earlier = jobs()
     options = (*ON_TWO_CORES, "--set", "cluster.max_minutes=1", "--", "--profile", "slurm")
     with project.started(*options, *POLL_OFTEN) as process:
-        wait_until(lambda: any(project.folder.glob("work/train-*/*.state/last.h5")), process)
+        wait_until(lambda: any(project.folder.glob("work/run/train-*/*.state/last.h5")), process)
         # The tiny network needs seconds, so hold its process until Slurm's clock runs out.
         (trainer,) = ask("pgrep", "--full", f"lstmcore steps train .*{project.folder}").split()
         os.kill(int(trainer), signal.SIGSTOP)
@@ -70,7 +70,7 @@ def test_the_generic_profile_trains_and_ignores_a_config_edited_meanwhile(projec
     command += ["--profile", CHECKOUT / "profiles" / "cluster", *POLL_OFTEN, "--configfile", config]
     command += ["--config", f"ground_truth={project.lines}", "cluster={threads: 2}"]
     with project.started(command=command) as process:
-        wait_until((project.folder / "work" / "plan.json").exists, process)
+        wait_until((project.folder / "work" / "settings" / "all.json").exists, process)
         config.write_text("seed: [half-typed")
         assert process.wait() == 0
 

@@ -5,10 +5,21 @@ import re
 import shutil
 import sys
 import zipfile
+from dataclasses import replace
 
+import pytest
+
+from lstmcore.cli.steps import STEPS
 from tests.workflow.runs import CHECKOUT, MODELS, run, snakemake
 
 SNAKEFILE = ("--snakefile", CHECKOUT / "Snakefile")
+
+# Slurm's commands, as the profile calls them, on top of a local shell.
+SHELL_SCHEDULER = {
+    "sbatch": 'echo "$@" > "$JOBS/$$.asked"; for script; do :; done; echo $$\n'
+    'sh "$script" >/dev/null 2>&1 && echo COMPLETED > "$JOBS/$$" || echo FAILED > "$JOBS/$$"',
+    "squeue": 'cat "$JOBS/${3#--jobs=}"',
+}
 
 IMPORTER = """\
 from lstmcore.workflow.launching import workflow_folder
@@ -79,7 +90,7 @@ def test_a_wheel_carries_the_whole_workflow(finished, reference, tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    for path in finished.folder.glob("work/finish-*/*"):
+    for path in finished.folder.glob("work/finish/*"):
         path.unlink()
     (finished.folder / MODELS[0]).unlink()
 
@@ -87,3 +98,40 @@ def test_a_wheel_carries_the_whole_workflow(finished, reference, tmp_path):
     done = finished.train("--", "--profile", "workstation", env=environment)
     assert str(site / "lstmcore" / "snakefiles" / "profiles") in done.stderr
     assert finished.models() == reference.models()
+
+
+def edges(picture):
+    """The arrows of a graph that dot has drawn as SVG."""
+    nodes = re.findall(r'class="node">\s*<title>(\d+)</title>.*?>(\w+)</text>', picture, re.DOTALL)
+    arrows = re.findall(r"<title>(\d+)&#45;&gt;(\d+)</title>", picture)
+    return {(dict(nodes)[start], dict(nodes)[end]) for start, end in arrows}
+
+
+def rule_graph(folder, *config):
+    dot = snakemake(folder, *SNAKEFILE, "--rulegraph", "dot", *config).stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
+    return {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", dot)}
+
+
+def test_the_rule_graph_needs_no_lines_and_is_the_one_in_the_docs(tmp_path):
+    assert {("load", "initialise"), ("train", "maintain")} <= rule_graph(tmp_path)
+    assert not (tmp_path / "results").exists()
+    whole = rule_graph(tmp_path, "--configfile", CHECKOUT / "docs" / "rulegraph.yaml")
+    assert whole == edges((CHECKOUT / "docs" / "rulegraph.svg").read_text())
+    assert {step for edge in whole for step in edge} == {*STEPS, "all"}
+
+
+def test_the_generic_cluster_profile_submits_jobs_to_a_shell(fresh, reference, tmp_path):
+    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
+    scheduler = tmp_path / "bin"
+    scheduler.mkdir()
+    for name, script in SHELL_SCHEDULER.items():
+        (scheduler / name).write_text(f"#!/bin/sh\n{script}\n")
+        (scheduler / name).chmod(0o755)
+    environment = os.environ | {"PATH": f"{scheduler}:{os.environ['PATH']}", "JOBS": str(tmp_path)}
+    home = replace(fresh, home=tmp_path)
+    profile = "--profile", "cluster", "--seconds-between-status-checks", 1
+    home.train("--", *profile, env=environment)
+    asked = [path.read_text().split()[1] for path in tmp_path.glob("*.asked")]
+    assert asked == ["--cpus-per-task=2"] * 6
+    assert home.models() == reference.models()

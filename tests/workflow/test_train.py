@@ -59,7 +59,6 @@ def test_a_copied_folder_and_a_deleted_model_need_no_training(finished, referenc
     assert "export.worst_lines changed from 20 to 3" in done.stderr
     assert " train: " not in finished.log().removeprefix(reference.log())
     assert finished.models() == reference.models()
-    assert len(list(finished.folder.glob("work/evaluate-*"))) == 1
 
     (finished.folder / MODELS[0]).unlink()
     assert "This run will do: publish." in finished.train("--set", "export.worst_lines=3").stderr
@@ -102,21 +101,30 @@ def test_a_sweep_ends_in_a_table_and_its_best_model(finished, reference):
     ).read_bytes() not in reference.models()
     assert "comparison.tsv" in done.stdout
 
+    reordered = finished.train("--set", "sweep={train.epochs: [30, 0.3]}").stderr
+    assert "The list of runs changed" in reordered
+    assert "[2_epochs-0.3] Training" in reordered
+    assert "[1_epochs-30.0] Training" not in reordered
+    assert len(list(finished.folder.glob("work/*/train-0"))) == 2
+    assert finished.models() == reference.models()
+
 
 def test_folds_validate_on_every_line_once(fresh):
     fresh.train("--set", "folds=2", "--epochs", 0.5)
     metrics = [json.loads(path.read_text()) for path in fresh.folder.glob("runs/*/metrics.json")]
     assert len(metrics) == 2
     assert sum(fold["validation"]["lines"] for fold in metrics) == 100
-    assert len(list(fresh.folder.glob("work/load-*"))) == 1
+    assert len(list(fresh.folder.glob("work/**/corpus.h5"))) == 1
 
 
 def test_rounds_of_workers_train_one_model(finished):
     finished.train("--set", "distribute={workers: 2, rounds: 2}")
     metrics = json.loads((finished.folder / "metrics.json").read_text())
     assert metrics["validation"]["cer"] < 25
-    assert len(list(finished.folder.glob("logs/train_worker-*"))) == 4
-    assert not list(finished.folder.glob("work/train_worker-*"))
+    assert len(list(finished.folder.glob("logs/run/train_worker-*"))) == 4
+    assert not list(finished.folder.glob("work/run/round-*/worker-*"))
+    assert [path.parent.name for path in finished.folder.glob("work/run/*/round.h5")] == ["round-1"]
+    assert finished.would_run("--set", "distribute={workers: 2, rounds: 2}") == []
 
 
 def test_steps_work_by_hand(reference, tmp_path):
