@@ -48,11 +48,12 @@ class Steps:
             if config.keys() != {"frozen"}:
                 self.config = _settings_of(snakemake, config)
                 self._folder = self.config.folder
+                # A module's cluster jobs get the user's config, which may have been edited since.
+                if snakemake.is_cluster_job and (self._folder / FROZEN_SETTINGS).exists():
+                    self.config = self._frozen()
             else:
                 self._folder = Path(unquote(config["frozen"].removeprefix("in/")))
                 self.config = LAUNCHED[0].settings if LAUNCHED else self._frozen()
-            if snakemake.is_module and snakemake.is_cluster_job:
-                self.config = self._frozen()
             self.runs = {point.id: point for point in sweep_points(self.config)}
         if not snakemake.is_module:
             snakemake.hand_to_cluster_jobs(frozen_config(self._folder))
@@ -147,6 +148,7 @@ class Steps:
             if not self._snakemake.only_describes:
                 self._startup.check()
             if not self._snakemake.runs_jobs:
+                self._snakemake.ignore_its_lock()
                 self._scratch = tempfile.TemporaryDirectory(prefix="lstmcore-")
                 scratch = Path(self._scratch.name)
                 return dict.fromkeys(self._startup.tell_steps(self._declarations, scratch), scratch)

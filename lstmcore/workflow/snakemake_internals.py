@@ -1,5 +1,6 @@
 """All that we ask of Snakemake beyond its documented interface. pyproject.toml pins its version."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -56,3 +57,7 @@ class Snakemake:
         limit = scheduling.max_jobs_per_timespan
         if limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
             scheduling.max_jobs_per_timespan = None
+
+    def ignore_its_lock(self) -> None:
+        """Even with --nolock a dry run looks for it, which fails in a folder named with braces."""
+        self._workflow.persistence.lock = nullcontext

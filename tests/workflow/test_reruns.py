@@ -126,7 +126,7 @@ def test_settings_that_come_back_by_another_route_are_not_taken_for_done(finishe
     def by_snakemake():
         given = "--configfile", finished.config, "--config", f"ground_truth={finished.lines}"
         options = "--snakefile", CHECKOUT / "Snakefile", "--workflow-profile", "none", "-c1"
-        snakemake(finished.home, *options, *given)
+        snakemake(finished.home, *options, "--nolock", *given)
         return json.loads((finished.folder / "metrics.json").read_text())["settings"]
 
     assert by_snakemake()["export"]["worst_lines"] == 20
