@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from lstmcore.cli.main import main
 from lstmcore.config.settings import Settings
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import save_model
 from lstmcore.steps import Job, load
 from lstmcore.tessformat import container
@@ -31,7 +32,7 @@ def test_an_installed_language(stock_model):
 
 def test_a_checkpoint_as_text_shows_what_is_invisible(tmp_path):
     model = replace(random_model(text="a\u200d"), version="\x1b[2J")
-    save_model(tmp_path / "best.h5", model, "key", {"history": {"curve": [{"cer": 1.5}]}})
+    save_model(tmp_path / "best.h5", model, "key", Notes(history={"curve": [{"cer": 1.5}]}))
     rows = [" ".join(line.split()) for line in inspect(tmp_path / "best.h5").stdout.splitlines()]
     assert {"kind model", "precision float", "1 Ct3,3,2 (20 weights)"} <= set(rows)
     assert {"symbols a <U+200D>", "version <U+001B>[2J", "curve 1 (see --json)"} <= set(rows)

@@ -54,9 +54,11 @@ def test_the_length_suits_the_data_unless_it_is_given():
 
 
 def test_defaults_adapt_to_fine_tuning_and_a_given_rate_applies():
-    tuning = {"fine_tuning": True}
+    tuning = Notes(fine_tuning=True)
     assert recipe(tuning).learning_rate < recipe().learning_rate
-    assert recipe(tuning | {"fresh_layers": True}).learning_rate == recipe().learning_rate
+    assert (
+        recipe(Notes(fine_tuning=True, fresh_layers=True)).learning_rate == recipe().learning_rate
+    )
     assert recipe(tuning, learning_rate=0.123).learning_rate == 0.123
     assert recipe(learning_rate=0.123).limits == recipe().limits
 
@@ -70,7 +72,7 @@ def test_new_outputs_are_boosted_only_where_the_run_is_too_slow_for_them():
 
 def test_freezing_everything_is_refused():
     with pytest.raises(LstmcoreError, match="Every layer is frozen"):
-        recipe({"frozen": [matrix.name for matrix in NETWORK.matrices]})
+        recipe(Notes(frozen=[matrix.name for matrix in NETWORK.matrices]))
 
 
 def test_the_rate_warms_up_holds_and_decays():

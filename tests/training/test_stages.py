@@ -40,7 +40,7 @@ def test_the_best_candidate_is_delivered_and_the_rest_pruned(finished):
     assert selection["chosen"] == best["name"]
     names = [each["name"] for each in selection["candidates"]]
     assert names[4] == "mean of the best 2"
-    assert {path.stem for path in finished.checkpoints.iterdir()} == set(names[:4])
+    assert {path.stem for path in finished.checkpoints.glob("*.h5")} == set(names[:4])
     kept = [load_stored(finished.checkpoints / f"{name}.h5").weights for name in names[:4]]
     weights = kept + [np.mean(kept[: int(name.split()[-1])], axis=0) for name in names[4:]]
     assert np.array_equal(finished.weights, weights[names.index(best["name"])])
