@@ -5,6 +5,8 @@ import os
 import struct
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +42,7 @@ def decode_image(data: bytes, name: str | Path) -> np.ndarray:
 
 
 def open_image(
-    data: bytes,
+    data: bytes | Path,
     name: str | Path,
     max_pixels: int,
     frame: int = 0,
@@ -48,15 +50,31 @@ def open_image(
 ) -> Image.Image:
     """Decode one frame to grey or RGB, upright by its EXIF orientation.
 
-    If `size` is given and has the proportions of the pixels as stored, a quarter turn is left out.
+    Of a path, only that frame is read. If `size` is given and has the proportions of the pixels as
+    stored, a quarter turn is left out.
     """
-    try:
-        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    with _opened(data, name, max_pixels, frame) as image:
         image.seek(frame)
         if image.width * image.height > max_pixels or max(image.size) > MAX_SIDE:
             raise _oversized(name, f"{image.width:,} x {image.height:,} pixels", max_pixels)
         image.load()
         return flatten(_upright(image, size))
+
+
+def count_frames(path: Path) -> int:
+    """Count the pages of an image file without decoding them."""
+    with _opened(path, path, MAX_PAGE_PIXELS) as image:
+        return getattr(image, "n_frames", 1)
+
+
+@contextmanager
+def _opened(
+    data: bytes | Path, name: str | Path, max_pixels: int, frame: int = 0
+) -> Iterator[Image.Image]:
+    """Read the header, and put into words whatever goes wrong in the block."""
+    try:
+        with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as file:
+            yield Image.open(file, formats=_FORMATS)
     except Image.DecompressionBombError as error:
         raise _oversized(name, "too many pixels", max_pixels) from error
     except UnidentifiedImageError as error:

@@ -1,0 +1,97 @@
+"""Choosing the installed model that reads some lines best."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lstmcore.engine.line_outputs import LineImage
+from lstmcore.engine.recognition import Recognizer
+from lstmcore.engine.workers import Workers
+from lstmcore.errors import LstmcoreError
+from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.model.model import Model
+from lstmcore.tessformat import installed
+from lstmcore.tessformat.traineddata import read_traineddata
+
+FIRST_ROUND = 8  # lines, which every model reads
+SECOND_ROUND = 48
+FINALISTS = 4
+MAX_UNKNOWN_LETTERS = 0.5  # A model for another script is not tried.
+
+Judge = Callable[[list[int], list[str]], float]
+"""From the numbers of some lines and a model's readings of them to an error in percent."""
+
+
+class Candidate(NamedTuple):
+    """An installed model, and its error in percent on a sample of the lines."""
+
+    path: Path
+    error: float
+
+
+def rank_on_lines(
+    images: Sequence[LineImage], texts: Sequence[str], workers: Workers
+) -> list[Candidate]:
+    """Return the best few installed models by their CER on transcribed lines, the best first.
+
+    The list is empty if none knows the script. Only a sample of `images` is touched.
+    """
+
+    def cer(numbers: list[int], readings: list[str]) -> float:
+        truths = [texts[number] for number in numbers]
+        return sum(map(count_errors, truths, readings), ErrorCounts()).cer
+
+    sample = "".join(texts[number] for number in spread(len(texts), SECOND_ROUND))
+    return rank_installed(images, sample, cer, workers)
+
+
+def rank_installed(
+    images: Sequence[LineImage], text: str, judge: Judge, workers: Workers
+) -> list[Candidate]:
+    """Rank the models that know most letters of `text`: all on a few lines, the best on more."""
+
+    def tried(path: Path, model: Model, count: int) -> Candidate:
+        numbers = spread(len(images), count)
+        readings = read_plainly(model, [images[number] for number in numbers], workers)
+        return Candidate(path, judge(numbers, readings))
+
+    first = _best_first([tried(*one, FIRST_ROUND) for one in _models_for(text)])[:FINALISTS]
+    if len(images) <= FIRST_ROUND:
+        return first
+    return _best_first([tried(path, read_traineddata(path), SECOND_ROUND) for path, _ in first])
+
+
+def read_plainly(model: Model, images: Sequence[LineImage], workers: Workers) -> list[str]:
+    """Read with the network alone. An image that cannot be read gives an empty text."""
+    recognizer = Recognizer(model, workers, installed.followed_version(), dictionaries=False)
+    return [text if isinstance(text, str) else "" for text in recognizer.stream_texts(images)]
+
+
+def installed_models() -> list[Path]:
+    """List the files of the installed Tesseract's languages and scripts."""
+    folder = installed.tessdata_folder()
+    return sorted(folder.glob("**/*.traineddata")) if folder else []
+
+
+def spread(total: int, count: int) -> list[int]:
+    """Pick at most `count` evenly spaced numbers below `total`."""
+    count = min(count, total)
+    return [(2 * step + 1) * total // (2 * count) for step in range(count)]
+
+
+def _models_for(text: str) -> Iterator[tuple[Path, Model]]:
+    letters = Counter(filter(str.isalnum, text))
+    for path in installed_models():
+        try:
+            model = read_traineddata(path)
+        except LstmcoreError:
+            continue  # Such as `osd`, which has no network.
+        known = set("".join(model.codec.alphabet.ids))
+        unknown = sum(count for letter, count in letters.items() if letter not in known)
+        if not model.vertical and unknown <= MAX_UNKNOWN_LETTERS * letters.total():
+            yield path, model
+
+
+def _best_first(candidates: list[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: candidate.error)
