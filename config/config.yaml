@@ -33,7 +33,7 @@ data:
   keep_overlap: false
   # Cut PAGE and ALTO lines by polygon, or by the box around it.
   cut: polygon
-  # Invert light text on a dark ground for training.
+  # Train for Tesseract's turning light text round; off learns it as given.
   invert: true
   # Turn tall lines to the left. Unset: if start_model has _vert in its name.
   vertical: null

@@ -24,7 +24,7 @@ rule load:
     input:
         settings=steps.settings(
             "load",
-            version=1,
+            version=2,
             reads=[*SOURCES, "seed", "data", "render.text", "render.patterns"],
             shared=True,
         ),
@@ -48,7 +48,7 @@ rule initialise:
     input:
         settings=steps.settings(
             "initialise",
-            version=1,
+            version=2,
             reads=["seed", "start_model", "network", "finetune", "data.vertical"],
         ),
         corpus=rules.load.output.corpus,

@@ -6,8 +6,8 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=1,
-            reads=["seed", "train", "optimization"],
+            version=2,
+            reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -31,8 +31,8 @@ rule train_worker:
     input:
         settings=steps.settings(
             "train_worker",
-            version=1,
-            reads=["seed", "train", "optimization", "distribute"],
+            version=2,
+            reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -56,8 +56,8 @@ rule average_workers:
     input:
         settings=steps.settings(
             "average_workers",
-            version=1,
-            reads=["seed", "train", "optimization", "distribute"],
+            version=2,
+            reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -80,8 +80,8 @@ rule maintain:
     input:
         settings=steps.settings(
             "maintain",
-            version=1,
-            reads=["train.validation_lines", "optimization"],
+            version=2,
+            reads=["train.validation_lines", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
         previous=end_of_training,

@@ -24,6 +24,8 @@ def settings_for(flags: TrainingFlags) -> Settings:
     """Translate the flags. What they leave open keeps our defaults."""
     _check(flags)
     appends = flags.append_index >= 0
+    # Appended layers replace the old outputs, so these need no alphabet.
+    starter = flags.old_traineddata or (None if appends else flags.traineddata)
     values: dict[str, Any] = {
         "ground_truth": [Path(flags.train_listfile)],
         "validation_data": [Path(flags.eval_listfile)] if flags.eval_listfile else [],
@@ -31,10 +33,12 @@ def settings_for(flags: TrainingFlags) -> Settings:
         # The lists are the user's own split, and lstmtraining skips whatever it cannot use.
         "data.keep_overlap": True,
         "data.max_rejected_share": 1.0,
+        # lstmeval never turns light text round, so it is learnt as it is given.
+        "data.invert": False,
         "data.cache_mb": flags.max_image_MB,
         "network.spec": flags.net_spec if appends or not flags.continue_from else None,
         "finetune.alphabet_from": Path(flags.traineddata),
-        "finetune.starter": Path(flags.old_traineddata or flags.traineddata),
+        "finetune.starter": Path(starter) if starter else None,
         "finetune.append_index": flags.append_index if appends else None,
         "merge.order": "sequential" if flags.sequential_training else None,
         "train.optimizer": None if flags.net_mode & ADAPTIVE_MODE else "sgd",

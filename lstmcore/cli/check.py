@@ -64,15 +64,15 @@ def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:
     """Find the lines that the run's first model could not be trained on."""
     from lstmcore.corpus.fitting import label_fault
     from lstmcore.corpus.splitting import TEST
-    from lstmcore.tessformat.loading import load_model
-    from lstmcore.training.initialise import first_model
+    from lstmcore.tessformat.installed import find_model
+    from lstmcore.training.initialise import first_model, load_start
 
     lines = {at: member.line for at, member in enumerate(survey.members) if member.role != TEST}
     if not lines:
         return {}
     start = None
     if settings.start_model:
-        start = load_model(settings.start_model, settings.finetune.starter)
+        start = load_start(find_model(settings.start_model), settings.finetune)
     model = first_model([line.text for line in lines.values()], settings, start)
     faults = {at: label_fault(model, line.name, line.size, line.text) for at, line in lines.items()}
     return {at: fault for at, fault in faults.items() if fault}

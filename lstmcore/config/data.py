@@ -26,7 +26,9 @@ class DataSettings(Section):
     cut: Literal["polygon", "box"] = Field(
         "polygon", description="Cut PAGE and ALTO lines by polygon, or by the box around it."
     )
-    invert: bool = Field(True, description="Invert light text on a dark ground for training.")
+    invert: bool = Field(
+        True, description="Train for Tesseract's turning light text round; off learns it as given."
+    )
     vertical: bool | None = Field(
         None,
         description="Turn tall lines to the left. Unset: if start_model has _vert in its name.",

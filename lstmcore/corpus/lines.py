@@ -16,6 +16,7 @@ from lstmcore.corpus.shapes import is_light_on_dark, shape_fault
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_bytes
 from lstmcore.images import decode
+from lstmcore.text.bidi import order_flaw
 from lstmcore.text.normalise import clean, describe, dropped_marks
 
 MAX_CHARACTERS = 5000
@@ -46,7 +47,6 @@ class Handling(NamedTuple):
     """The settings of `data` that change a line's pixels, without the import time of pydantic."""
 
     cut: str = "polygon"
-    invert: bool = True
     vertical: bool = False
 
 
@@ -135,12 +135,13 @@ def _finish(
     if fault := shape_fault(file, dark_ink, text):
         yield fault
         return
-    if light and handling.invert:
-        pixels = dark_ink
-        remedy = (
-            "Nothing to do: Tesseract retries such lines inverted. data.invert=false keeps them."
-        )
-        yield Fault("light on dark", file, "the image is inverted for training", remedy, False)
+    if light:
+        remedy = "Nothing to do: training prepares the model for such lines."
+        yield Fault("light on dark", file, "the text is lighter than its ground", remedy, False)
+    # Boxes and .lstmf files state the order on the page themselves.
+    if single.kind not in ("box", "lstmf") and (cause := order_flaw(text)):
+        remedy = "Compare the text with the image; if it is right, expect errors in such lines."
+        yield Fault("order of text", single.where, cause, remedy, rejected=False)
     if marks := dropped_marks(single.text):
         cause = f"{describe(''.join(sorted(set(marks))))} is dropped from the text"
         remedy = "Nothing to do: these marks are not printed."

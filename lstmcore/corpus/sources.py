@@ -26,8 +26,7 @@ LINES_PER_TASK = 32
 LINES_PER_PROCESS = 600  # Fewer do not repay the start of a process.
 LINES_PER_PAGE = 30
 PAGE_KINDS = ("PAGE", "ALTO")
-AS_GIVEN = Handling(invert=False)
-"""For scoring: the recogniser deals with light text itself, as Tesseract does."""
+AS_GIVEN = Handling()
 
 Task = list[tuple[int, Found]]
 

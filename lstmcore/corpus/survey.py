@@ -116,7 +116,7 @@ class Survey:
         settings, first = self._settings, len(self._paths)
         self._paths += paths
         data = settings.data.for_model(settings.start_model)
-        handling = Handling(data.cut, data.invert and role != TEST, bool(data.vertical))
+        handling = Handling(data.cut, bool(data.vertical))
         roots = [path if path.is_dir() else path.parent for path in paths]
         for at, found in read_sources(paths, handling, self._cores, settings.folder, spawn=True):
             if isinstance(found, Fault):

@@ -117,10 +117,11 @@ class LineOutputs:
     def _run(self, use: Callable[[np.ndarray], Result], task: list[_Line]) -> dict[int, Result]:
         outputs = self._probabilities(task)
         if threshold := self._treatment.invert_threshold:
-            scores = {number: self._mean_certainty(output) for number, output in outputs.items()}
+            blank = self._model.codec.blank
+            scores = {number: mean_certainty(output, blank) for number, output in outputs.items()}
             negatives = [_Line(n, 255 - scaled) for n, scaled in task if scores[n] < threshold]
             for number, output in self._probabilities(negatives).items():
-                if self._mean_certainty(output) > scores[number]:
+                if mean_certainty(output, blank) > scores[number]:
                     outputs[number] = output
         return {number: use(output) for number, output in outputs.items()}
 
@@ -134,12 +135,13 @@ class LineOutputs:
         noises = [Noise(seed, treatment.generator) for seed in seeds]
         return dict(zip(numbers, self._forward.probabilities(inputs, noises), strict=True))
 
-    def _mean_certainty(self, probabilities: np.ndarray) -> float:
-        """Average the best probability, in 127ths, over the frames that are not blank."""
-        best = probabilities.argmax(axis=1)
-        frames = (best != self._model.codec.blank).nonzero()[0]
-        steps = np.floor(127 * probabilities[frames, best[frames]])
-        return float(steps.sum()) / (127 * max(len(frames), 1))
+
+def mean_certainty(probabilities: np.ndarray, blank: int) -> float:
+    """Average the best probability, in 127ths, over the frames that are not blank."""
+    best = probabilities.argmax(axis=1)
+    frames = (best != blank).nonzero()[0]
+    steps = np.floor(127 * probabilities[frames, best[frames]])
+    return float(steps.sum()) / (127 * max(len(frames), 1))
 
 
 def all_read(results: Iterable[Result | LstmcoreError]) -> list[Result]:

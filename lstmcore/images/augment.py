@@ -3,12 +3,11 @@
 What changes a line's width is drawn once per minibatch, so that its lines stay equally wide.
 """
 
-import hashlib
 import math
-import struct
 
 import numpy as np
 
+from lstmcore.images.chances import chances
 from lstmcore.images.prepare import InputShape, scale_factor, scale_line, scaled_size
 from lstmcore.images.scaling import read_only, scale, sharpen_after_scaling
 from lstmcore.jit import kernel
@@ -40,7 +39,7 @@ def augment(
     min_width: int,
 ) -> np.ndarray:
     """Reframe, distort and scale a uint8 line. It never becomes narrower than `min_width`."""
-    framing, looseness, stretching, *_ = _chances(minibatch_seed)
+    framing, looseness, stretching, *_ = chances(minibatch_seed, b"frame")
     if framing < UNTOUCHED or not strength:
         return scale_line(image, input_shape)
     height = scaled_size(image.shape[1], len(image), input_shape)[1]
@@ -61,7 +60,7 @@ def augment(
         shrink, image = len(smaller) / len(image), smaller
         left, top, wide, high = (shrink * length for length in (left, top, wide, high))
 
-    pace, phase, *others = _chances(line_seed)
+    pace, phase, *others = chances(line_seed, b"warp")
 
     def change(largest: float) -> float:
         return (2 * others.pop() - 1) * largest * strength
@@ -76,12 +75,6 @@ def augment(
     for plane, target in zip(planes, result, strict=True):
         _warp(read_only(plane), columns, axes[2:], paper, levels, target)
     return sharpen_after_scaling(result[0] if image.ndim == 2 else np.dstack(list(result)), factor)
-
-
-def _chances(seed: int) -> list[float]:
-    """Turn a seed into 9 even draws from [0, 1). Seeding a generator takes far longer."""
-    digest = hashlib.blake2s(b"%d" % seed, digest_size=18).digest()
-    return [number / _ONE for number in struct.unpack("<9H", digest)]
 
 
 def _tight_frame(image: np.ndarray, paper: int) -> tuple[int, int, int, int]:

@@ -6,10 +6,14 @@ from numpy import float32
 from lstmcore.images.scaling import read_only
 from lstmcore.jit import helper, kernel
 
+BLACK_QUANTILE, WHITE_QUANTILE = 0.25, 0.75  # of the local minima and maxima
 
-def black_and_white(grey: np.ndarray) -> tuple[float, float]:
+
+def black_and_white(
+    grey: np.ndarray, black_quantile: float = BLACK_QUANTILE
+) -> tuple[float, float]:
     """Estimate the levels of ink and paper from the local extremes of the middle row."""
-    return _levels(read_only(grey[len(grey) // 2]), np.zeros((2, 256), np.int64))
+    return _levels(read_only(grey[len(grey) // 2]), black_quantile, np.zeros((2, 256), np.int64))
 
 
 def stretch(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
@@ -23,7 +27,7 @@ def stretch(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
 
 
 @kernel
-def _levels(row: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+def _levels(row: np.ndarray, black_quantile: float, counts: np.ndarray) -> tuple[float, float]:
     """`counts` is zeroed scratch for two histograms."""
     minima, maxima = counts[0], counts[1]
     for x in range(1, len(row) - 1):
@@ -31,7 +35,7 @@ def _levels(row: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
         low, high = min(row[x - 1], row[x + 1]), max(row[x - 1], row[x + 1])
         minima[level] += (level <= low) & (level < high)
         maxima[level] += (level >= high) & (level > low)
-    return _quantile(minima, 0.25, 1.0), _quantile(maxima, 0.75, 256.0)
+    return _quantile(minima, black_quantile, 1.0), _quantile(maxima, WHITE_QUANTILE, 256.0)
 
 
 @helper

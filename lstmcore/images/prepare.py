@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy import float32
 
-from lstmcore.images.contrast import black_and_white, stretch
+from lstmcore.images.contrast import BLACK_QUANTILE, black_and_white, stretch
 from lstmcore.images.scaling import scale, size_after
 from lstmcore.network.network import MAX_VARIABLE_HEIGHT
 
@@ -39,14 +39,16 @@ def scale_line(image: np.ndarray, input_shape: InputShape) -> np.ndarray:
     return scale(image, scale_factor(len(image), input_shape))
 
 
-def network_input(scaled: np.ndarray, input_shape: InputShape) -> np.ndarray:
+def network_input(
+    scaled: np.ndarray, input_shape: InputShape, black_quantile: float = BLACK_QUANTILE
+) -> np.ndarray:
     """Turn a scaled line, grey or colour, into float32 (height, width, depth)."""
     columns = input_shape.height == 1
     if input_shape.depth == 3 and not columns:
         return stretch(scaled if scaled.ndim == 3 else np.dstack([scaled] * 3), 0, 255)
     grey = to_grey(scaled)
     # Tesseract takes any depth of 3 for colour here, and leaves its contrast alone.
-    black, white = (0, 255) if input_shape.depth == 3 else black_and_white(grey)
+    black, white = (0, 255) if input_shape.depth == 3 else black_and_white(grey, black_quantile)
     return stretch(grey.T[np.newaxis] if columns else grey[..., np.newaxis], black, white)
 
 

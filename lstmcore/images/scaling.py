@@ -32,7 +32,7 @@ def scale(image: np.ndarray, factor: float) -> np.ndarray:
     factor = float(float32(factor))
     if factor == 1:
         return image
-    scaled = _per_channel(image, lambda plane: _resize(plane, factor))
+    scaled = per_channel(image, lambda plane: _resize(plane, factor))
     return sharpen_after_scaling(scaled, factor)
 
 
@@ -54,7 +54,7 @@ def sharpen(image: np.ndarray, radius: int, amount: float) -> np.ndarray:
             _unsharp_mask(plane, radius, float32(amount), sums, out)
         return out
 
-    return _per_channel(image, sharpen_plane)
+    return per_channel(image, sharpen_plane)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -64,7 +64,8 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _per_channel(image: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def per_channel(image: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Apply a function of a read-only plane to a grey image, or to each colour."""
     if image.ndim == 2:
         return change(read_only(image))
     return np.dstack([change(read_only(image[..., channel])) for channel in range(image.shape[2])])

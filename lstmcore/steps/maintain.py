@@ -43,7 +43,7 @@ def run(job: Job, corpus: Corpus, previous: Input, output: Output) -> None:
     with Workers(job.cores) as workers:
         engine = Gradients(model.network, model.codec.blank, workers, settings.optimization)
         limit = max(MAX_LINES_READ, settings.train.validation_lines)
-        validator = Validator(Feed(corpus, model), engine, limit)
+        validator = Validator(Feed(corpus, model, settings.data.invert), engine, limit)
         rescore = len(validator) > settings.train.validation_lines
         choices = list(_choices(state, validator, rescore))
     chosen = min(choices, key=lambda choice: rank(choice.score))

@@ -50,6 +50,14 @@ def read_checkpoint(path: Path, starter: Path) -> Model:
         return _read_model(stream, components)
 
 
+def read_layers(path: Path) -> Model:
+    """Read a checkpoint or a bare .lstm without its alphabet. It can only receive a new top."""
+    with blaming(path, "Check that the file is complete."):
+        root = read_record(Reader(read_bytes(path, container.MAX_FILE_BYTES), "the network"))
+        network = network_of(root)
+        return Model(network, weights_of(root, network)[0], Codec.from_texts([]))
+
+
 def read_starter(path: Path) -> Starter:
     """Read the alphabet, codes, dictionaries and config of a starter or of a whole model."""
     with blaming(path, container.REMEDY):

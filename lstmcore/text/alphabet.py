@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lstmcore.errors import LstmcoreError
-from lstmcore.text.bidi import class_letter, direction_of
+from lstmcore.text.bidi import class_letter, direction_of, is_arabic
 from lstmcore.text.normalise import describe
 
 SPACE = 0
@@ -118,13 +118,28 @@ class Alphabet:
         return sorted(pair for pair in found - self.ids.keys() if pair[1].isalpha())
 
     def extended(self, characters: Iterable[str]) -> "Alphabet":
-        """Append characters with their Unicode properties. Old ids stay; wrong directions go."""
-        old = (
-            entry._replace(direction=direction_of(entry.text[0])) if entry.misdirected else entry
-            for entry in self.entries
-        )
+        """Append characters with their Unicode properties. Old ids stay."""
         added = (_new_entry(text, id_) for id_, text in enumerate(characters, len(self)))
-        return Alphabet((*old, *added))
+        return Alphabet((*self.entries, *added))
+
+    def redirected(self) -> "Alphabet":
+        """Give each symbol the direction with which Tesseract prints it in its place."""
+        reserved, symbols = self.entries[: self.reserved], self.entries[self.reserved :]
+        arabic = is_arabic(entry.text[0] for entry in symbols)
+
+        def corrected(entry: Entry) -> Entry:
+            direction = direction_of(entry.text[0], arabic)
+            # A cluster's first character need not have the direction of the whole.
+            wrong = len(entry.text) == 1 or entry.misdirected
+            return entry._replace(direction=direction) if wrong else entry
+
+        return Alphabet((*reserved, *map(corrected, symbols)))
+
+    def with_script_names(self) -> "Alphabet":
+        """Give each symbol the script that Unicode names for it."""
+        reserved, symbols = self.entries[: self.reserved], self.entries[self.reserved :]
+        named = (entry._replace(script=_script_of(entry.text[0])) for entry in symbols)
+        return Alphabet((*reserved, *named))
 
     def subset(self, kept: Sequence[int]) -> "Alphabet":
         """Keep the given ids, renumbered in that order."""
@@ -164,13 +179,16 @@ class Alphabet:
         return parts
 
 
-def _new_entry(text: str, id_: int) -> Entry:
+def _script_of(character: str) -> str:
     from fontTools import unicodedata as scripts  # Recognition never needs these tables.
 
+    return scripts.script_name(scripts.script(character), "Unknown").replace(" ", "_")
+
+
+def _new_entry(text: str, id_: int) -> Entry:
     character = text[0]
     category = unicodedata.category(character)
     properties = {"L": LETTER, "P": PUNCTUATION}.get(category[0], 0)
     properties |= {"Ll": LOWER, "Lu": UPPER, "Nd": DIGIT}.get(category, 0)
-    script = scripts.script_name(scripts.script(character), "Unknown").replace(" ", "_")
-    normed = text.translate(_NORMED)
+    script, normed = _script_of(character), text.translate(_NORMED)
     return Entry(text, properties, script, id_, direction_of(character), id_, normed)

@@ -6,13 +6,19 @@ them. Both take words as strings of class letters, one for each symbol:
 
     L left to right    R right to left    E European digit    A Arabic digit    N other neutral
     S plus or minus    T number terminator    C number separator    x the rest, such as marks
+
+The classes come from the model's alphabet, so we choose them: `direction_of` gives those that bring
+Tesseract's rules nearest to Unicode's. `order_flaw` finds the lines on which they still differ.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, TypeVar
+
+from bidi import get_display
 
 # Unicode's bidi classes, at the positions that ICU and unicharset files number them.
 DIRECTIONS = (
@@ -20,6 +26,7 @@ DIRECTIONS = (
     *("RLE", "RLO", "PDF", "NSM", "BN", "FSI", "LRI", "RLI", "PDI"),
 )
 _LETTERS = {0: "L", 1: "R", 2: "E", 3: "S", 4: "T", 5: "A", 6: "C", 10: "N", 13: "R"}
+_REORDERED = frozenset({"R", "AL", "AN"})
 
 _INNER_SEPARATOR = re.compile("(?<=E)[SC](?=E)")
 _TERMINATORS = re.compile("T+(?=E)|(?<=E)T+")
@@ -37,9 +44,27 @@ Order = list[tuple[int, Sequence[int]]]
 Symbol = TypeVar("Symbol")
 
 
-def direction_of(character: str) -> int:
-    """Return the number of a character's bidi class."""
-    return DIRECTIONS.index(unicodedata.bidirectional(character) or "L")
+def direction_of(character: str, arabic: bool = False) -> int:
+    """Return the number of the bidi class to give Tesseract for a character.
+
+    It reverses Arabic digits that touch a letter, but never European ones. After `arabic` letters,
+    Unicode does not count signs such as - and % as part of a number, and Tesseract always would.
+    """
+    name = unicodedata.bidirectional(character) or "L"
+    if arabic and name in ("ES", "ET"):
+        name = "BN"
+    return DIRECTIONS.index("EN" if name == "AN" else name)
+
+
+def is_arabic(characters: Iterable[str]) -> bool:
+    """Whether most right-to-left characters are of Arabic's class, and not of Hebrew's."""
+    names = Counter(map(unicodedata.bidirectional, characters))
+    return names["AL"] > names["R"]
+
+
+def classes_of(characters: Iterable[str], arabic: bool) -> str:
+    """Return the class letter of each character, by `direction_of`."""
+    return "".join([_class_of(character, arabic) for character in characters])
 
 
 def class_letter(direction: int) -> str:
@@ -93,6 +118,28 @@ def direction_of_line(text: str) -> Literal["ltr", "rtl"]:
     return "rtl" if _mostly_right_to_left(kinds) else "ltr"
 
 
+def order_flaw(text: str) -> str | None:
+    """Say why a model cannot both learn a clean text from the page and print it as it is given."""
+    if _REORDERED.isdisjoint(map(unicodedata.bidirectional, set(text))):
+        return None
+    labels = to_visual(text)
+    if (printed := to_logical(labels)) != text:
+        return f"Tesseract cannot print this mix of directions in order, and gives '{printed}'"
+    layouts = (get_display(text, base_dir=direction) for direction in "RL")
+    if _skeleton(labels) not in map(_skeleton, layouts):
+        return (
+            "Unicode lays this text out in another order than Tesseract reads it in, so the "
+            "labels may not follow the image"
+        )
+    return None
+
+
+def _skeleton(visual: str) -> list[str]:
+    """Leave out how marks are placed and brackets are mirrored, which is no matter of order."""
+    bases = (each for each in visual if unicodedata.bidirectional(each) not in ("NSM", "BN"))
+    return ["(" if unicodedata.mirrored(each) else each for each in bases]
+
+
 def _reorder_text(text: str, order_of: Callable[[Sequence[str]], Order]) -> str:
     words, classes = text.split(), _word_classes(text)
     if any("R" in word for word in classes):
@@ -101,12 +148,13 @@ def _reorder_text(text: str, order_of: Callable[[Sequence[str]], Order]) -> str:
 
 
 def _word_classes(text: str) -> list[str]:
-    return ["".join(map(_class_of, word)) for word in text.split()]
+    arabic = is_arabic(set(text))
+    return [classes_of(word, arabic) for word in text.split()]
 
 
 @lru_cache(maxsize=65536)
-def _class_of(character: str) -> str:
-    return class_letter(direction_of(character))
+def _class_of(character: str, arabic: bool) -> str:
+    return class_letter(direction_of(character, arabic))
 
 
 def _kind(word: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lstmcore.text import bidi
-from lstmcore.text.alphabet import SPACE, UNSPACED_SCRIPTS, Alphabet, Unencodable
+from lstmcore.text.alphabet import LETTER, SPACE, UNSPACED_SCRIPTS, Alphabet, Unencodable
 from lstmcore.text.normalise import describe
 from lstmcore.text.recoder import MAX_CODES_PER_SYMBOL, Recoder
 
@@ -90,10 +90,10 @@ class Codec:
         return Counter(character for text in texts for character in self.alphabet.missing(text))
 
     def extended(self, characters: Sequence[str]) -> "Codec":
-        """Add characters, keeping all ids and codes, and see that spaces print as they are read."""
+        """Add characters, keeping all ids and codes, and see that lines print as they are read."""
         recoder = self.recoder.extended(self.symbols, characters)
         grown = replace(self, alphabet=self.alphabet.extended(characters), recoder=recoder)
-        return grown.with_exact_spacing()
+        return grown.with_exact_printing()
 
     def covering(self, texts: Sequence[str]) -> "Codec":
         """Add the symbols that it takes to spell these clean texts."""
@@ -109,17 +109,30 @@ class Codec:
         alphabet = self.alphabet.subset(kept)
         return replace(self, alphabet=alphabet, recoder=recoder, blank=new_code[self.blank])
 
-    def with_exact_spacing(self) -> "Codec":
-        """Return a codec for which Tesseract prints a space only where the network reads one."""
-        if not self.bidirectional:
-            return replace(self, preserve_spaces=self.preserve_spaces or any(self.unspaced))
-        # preserve_interword_spaces puts spaces on the wrong side of right-to-left words.
-        # So here the unspaced scripts lose their names instead.
+    def with_exact_printing(self) -> "Codec":
+        """Return a codec whose words Tesseract prints whole and in order, in every kind of output.
+
+        The unspaced scripts lose their names. preserve_interword_spaces would mend only plain text
+        of the first language, and it puts spaces on the wrong side of right-to-left words.
+        """
         entries = tuple(
-            entry._replace(script="Common") if unspaced else entry
-            for entry, unspaced in zip(self.alphabet.entries, self.unspaced, strict=True)
+            entry._replace(script="Common") if entry.script in UNSPACED_SCRIPTS else entry
+            for entry in self.alphabet.redirected().entries
         )
-        return replace(self, alphabet=Alphabet(entries), preserve_spaces=False)
+        codec = replace(self, alphabet=Alphabet(entries))
+        return replace(codec, preserve_spaces=self.preserve_spaces and not codec.bidirectional)
+
+    def with_word_breaks(self) -> "Codec | None":
+        """For a language without spaces, return a codec with which dictionaries find its words.
+
+        The price is that Tesseract cuts lines into these words and single characters.
+        """
+        named = self.alphabet.with_script_names()
+        letters = Counter(entry.script for entry in named.entries if entry.properties & LETTER)
+        unspaced = sum(letters[script] for script in UNSPACED_SCRIPTS - {"Hangul"})
+        if self.bidirectional or unspaced <= letters["Hangul"] or 2 * unspaced < letters["Latin"]:
+            return None
+        return replace(self, alphabet=named, preserve_spaces=True)
 
     def visual_ids(self, text: str) -> list[int]:
         """Spell a clean text in reading order as ids from left to right."""
@@ -130,8 +143,10 @@ class Codec:
                 raise
             changes = {ord(character): _SUBSTITUTES[character] for character in error.characters}
             ids = self.alphabet.split(" ".join(text.translate(changes).split()))
-        if not self.bidirectional or "R" not in (classes := self._classes_of(ids)):
+        if not self.bidirectional or "R" not in self._classes_of(ids):
             return ids
+        # The page has one order, whatever directions a foreign alphabet gives its symbols.
+        classes = bidi.classes_of((self.symbols[id_][0] for id_ in ids), bidi.is_arabic(set(text)))
         spans = self._spans(ids, [False] * len(ids))
         order = bidi.visual_order([classes[start:stop] for start, stop in spans])
         words = bidi.arrange([ids[start:stop] for start, stop in spans], order)

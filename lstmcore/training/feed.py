@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,15 @@ import numpy as np
 from lstmcore.corpus.store import Corpus
 from lstmcore.decoding.search import Decoder
 from lstmcore.engine.gradients import Example, Outcome
+from lstmcore.engine.line_outputs import mean_certainty
 from lstmcore.images.augment import augment
+from lstmcore.images.contrast import BLACK_QUANTILE
 from lstmcore.images.prepare import network_input, scale_line
+from lstmcore.images.scanning import rescan
 from lstmcore.metrics import bag_character_error, bag_word_error, count_errors
 from lstmcore.model.model import Model
 from lstmcore.training.history import LineErrors
+from lstmcore.training.polarity import Polarity, polarity_of
 from lstmcore.training.truth import Truth, truth_of
 
 MAX_CACHED_TRUTHS = 100_000
@@ -25,7 +29,11 @@ _NOTHING = np.empty(0, np.int32)
 
 
 class Draw(NamedTuple):
-    """One visit to a line. `augmentation` is a strength; 0 gives the line as Tesseract reads it."""
+    """One visit to a line. `augmentation` is a strength; 0 gives the line as Tesseract reads it.
+
+    `clamped` limits the inputs to ±1, as an 8-bit model does. The line is shown with light ink, and
+    without a text, if `negative_chance` is below the share that its polarity has.
+    """
 
     line: int
     truth: Truth
@@ -35,6 +43,8 @@ class Draw(NamedTuple):
     upside_down: bool = False
     skip_if_perfect: bool = False
     debug: bool = False
+    clamped: bool = False
+    negative_chance: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,42 +57,61 @@ class Trace:
 
 
 class Visit(NamedTuple):
-    """What came of a draw. `errors` is None if the line could not be used."""
+    """What came of a draw. `errors` is None if the line could not be used.
+
+    A visit with light ink has no errors either, but the `certainty` of whatever was read in it.
+    """
 
     trainability: str
     errors: LineErrors | None = None
     trace: Trace | None = None
+    certainty: float | None = None
 
 
 class Feed:
     """Feeds the engine. `prepare` and `observe` run inside the workers.
 
     `quick` decoding is close enough for the rolling figures; validation wants the exact search.
+    Without `invert`, every line is taken as it was supplied.
     """
 
-    def __init__(self, corpus: Corpus, model: Model, quick: bool = False) -> None:
+    def __init__(self, corpus: Corpus, model: Model, invert: bool, quick: bool = False) -> None:
         self.corpus, self.codec, self._network = corpus, model.codec, model.network
         self._quick, plain = quick, model.network.loss == "plain"
         self._decoder = Decoder(
             model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain, quick=quick
         )
         self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: truth_of(corpus, line, model))
+        self.polarity = cache(
+            lambda line: polarity_of(corpus.image(line)) if invert else Polarity.UNCLEAR
+        )
 
     def prepare(self, draw: Draw) -> Example:
         image, shape, truth = self.corpus.image(draw.line), self._network.input, draw.truth
+        if self.polarity(draw.line) is Polarity.LIGHT:
+            image = 255 - image
         if draw.augmentation:
             least = truth.frames_needed * self._network.x_reduction
             scaled = augment(image, shape, draw.minibatch_seed, draw.seed, draw.augmentation, least)
+            scaled, black_quantile = rescan(scaled, draw.seed)
         else:
-            scaled = scale_line(image, shape)
+            scaled, black_quantile = scale_line(image, shape), BLACK_QUANTILE
         labels = _NOTHING if truth.obstacle else truth.labels
+        if self._is_negative(draw):
+            scaled, labels = 255 - scaled, _NOTHING
         if draw.upside_down:
             scaled, labels = scaled[::-1, ::-1].copy(), labels[::-1].copy()
-        return Example(network_input(scaled, shape), labels, draw.seed, draw.skip_if_perfect)
+        pixels = network_input(scaled, shape, black_quantile)
+        if draw.clamped:
+            pixels.clip(-1, 1, out=pixels)
+        return Example(pixels, labels, draw.seed, draw.skip_if_perfect)
 
     def observe(self, draw: Draw, outcome: Outcome) -> Visit:
         if not outcome.feasible:
             return Visit("too_narrow")
+        if self._is_negative(draw):
+            certainty = mean_certainty(outcome.probabilities, self.codec.blank)
+            return Visit("trainable" if outcome.delta else "perfect", certainty=certainty)
         if not math.isfinite(outcome.loss):
             return Visit("trainable", self.unread(draw.truth)._replace(loss=MAX_LOSS))
         if self._quick and abs(outcome.loss) < SURE_LOSS:
@@ -112,6 +141,9 @@ class Feed:
 
     def text(self, probabilities: np.ndarray) -> str:
         return self.codec.text(self._decoder.decode(probabilities).ids)
+
+    def _is_negative(self, draw: Draw) -> bool:
+        return draw.negative_chance < self.polarity(draw.line).value
 
     def _compare(self, truth: Truth, ids: np.ndarray, codes: np.ndarray) -> LineErrors:
         """Fill in the errors of the text, and leave those of the outputs at 0."""

@@ -22,8 +22,8 @@ from lstmcore.network.vgsl import parse_spec
 from lstmcore.network.weights import initial_weights
 from lstmcore.tessformat import parameters, traps
 from lstmcore.tessformat.installed import find_model
-from lstmcore.tessformat.loading import load_model
-from lstmcore.tessformat.traineddata import read_starter
+from lstmcore.tessformat.loading import file_kind, load_model
+from lstmcore.tessformat.traineddata import read_layers, read_starter
 from lstmcore.text import wordlists
 from lstmcore.text.codec import Codec
 from lstmcore.text.normalise import describe
@@ -43,8 +43,9 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     finetune = settings.finetune
     texts = [corpus.texts[line] for line in (*corpus.train, *corpus.validation)]
     start_path = find_model(settings.start_model) if settings.start_model else None
-    start = load_model(start_path, finetune.starter) if start_path else None
-    model = first_model(texts, settings, start)
+    layers = load_start(start_path, finetune) if start_path else None
+    model = first_model(texts, settings, layers)
+    start = layers if layers and not layers.flaw() else None  # Without an alphabet it cannot read.
 
     same_layers = finetune.append_index is None
     new_codes = surgery.new_codes(start.codec, model.codec) if start and same_layers else []
@@ -63,7 +64,7 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
             "Lines with these are not trained on; unset finetune.alphabet_from to use them."
         )
     notes = Notes(
-        fine_tuning=start is not None,
+        fine_tuning=layers is not None,
         start_model=str(start_path) if start_path else None,
         fresh_layers=not same_layers,
         new_codes=new_codes,
@@ -73,8 +74,8 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     )
     save_model(output, model, key, notes, original=start)
 
-    if start:
-        logger.info("Starting from %s%s.", start_path, " (8-bit)" if start.quantised else "")
+    if layers:
+        logger.info("Starting from %s%s.", start_path, " (8-bit)" if layers.quantised else "")
     symbols = len(model.codec.alphabet.ids)
     logger.info("%s: %s weights, %d symbols.", model.network, f"{model.network.size:,}", symbols)
     if added:
@@ -85,13 +86,25 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
         logger.warning(warning)
 
 
+def load_start(path: Path, finetune: FinetuneSettings) -> Model:
+    """Load the start model. If its top is to be replaced, it need not have an alphabet."""
+    if (
+        finetune.append_index is not None
+        and not finetune.starter
+        and file_kind(path) == "checkpoint"
+    ):
+        return read_layers(path)
+    return load_model(path, finetune.starter)
+
+
 def first_model(texts: Sequence[str], settings: Settings, start: Model | None) -> Model:
     """Make the float model that training begins with."""
     finetune = settings.finetune
     starter = read_starter(find_model(finetune.alphabet_from)) if finetune.alphabet_from else None
     if starter:
-        codec = starter.codec
-        codec = codec if codec.bidirectional else codec.with_exact_spacing()
+        codec = starter.codec.with_exact_printing()
+        if starter.dictionaries:
+            codec = codec.with_word_breaks() or codec
     elif start:
         codec = start.codec.covering(texts)
         codec = codec.subset(texts) if finetune.only_data_characters else codec

@@ -12,6 +12,7 @@ from lstmcore.engine.line_outputs import LineOutputs, Treatment
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
+from lstmcore.tessformat.installed import NEWEST, invert_threshold, noise_generator
 
 LINES_PER_CODE = 8
 MAX_LINES = 200
@@ -27,9 +28,10 @@ def find_stand_ins(model: Model, new_codes: Collection[int], corpus: Corpus) -> 
         best = probabilities.argmax(axis=1)
         return best[(np.diff(best, prepend=blank) != 0) & (best != blank)].tolist()
 
+    treatment = Treatment(noise_generator(NEWEST), invert_threshold(NEWEST))
     with Workers(1) as workers:
         images = [partial(corpus.image, line) for line in samples]
-        readings = LineOutputs(model, workers, Treatment("lcg64")).map(images, best_path)
+        readings = LineOutputs(model, workers, treatment).map(images, best_path)
         for truth, read in zip(samples.values(), readings, strict=True):
             if isinstance(read, LstmcoreError):
                 continue  # The merging step reports lines that the network cannot take.

@@ -10,9 +10,13 @@ from lstmcore.training.state import TrainerState
 def tally(state: TrainerState, draws: list[Draw], visits: list[Visit], window: int) -> None:
     """Advance the counters, the rolling errors and the figures of each line."""
     learner = state.learner
-    rows = []
+    rows, negatives = [], 0
     for draw, visit in zip(draws, visits, strict=True):
         state.trainability[visit.trainability] += 1
+        if visit.certainty is not None:
+            negatives += 1
+            learner.learning_iteration += visit.trainability != "perfect"
+            continue
         if visit.errors is None:
             learner.skips += 1
             continue
@@ -24,6 +28,6 @@ def tally(state: TrainerState, draws: list[Draw], visits: list[Visit], window: i
         suspicious = visit.trainability == "suspicious" and state.stage > 0
         state.suspicions[draw.line] = state.suspicions[draw.line] + 1 if suspicious else 0
     learner.window = np.concatenate([learner.window, error_rows(rows)])[-window:]
-    learner.training_iteration += len(rows)
+    learner.training_iteration += len(rows) + negatives
     learner.sample_iteration += len(draws)
     state.interval.lines += len(draws)

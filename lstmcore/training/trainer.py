@@ -34,6 +34,9 @@ log = logging.getLogger(__name__)
 
 _DRAW_STREAM = 1  # Keeps these random numbers apart from those that plan the epochs.
 
+# Only the 8-bit file clamps its inputs. That loses detail, so it takes more lines to learn.
+CLAMPED_SHARE = 0.7
+
 
 @dataclass(frozen=True)
 class TrainingInputs:
@@ -66,7 +69,7 @@ class Trainer:
             inputs.settings.train, inputs.model.network, inputs.notes, inputs.minibatches
         )
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
-        self._feed = Feed(inputs.corpus, inputs.model, quick=True)
+        self._feed = Feed(inputs.corpus, inputs.model, inputs.settings.data.invert, quick=True)
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._clock = time.monotonic()
 
@@ -76,7 +79,7 @@ class Trainer:
 
     @cached_property
     def validator(self) -> Validator:
-        lines = Feed(self.inputs.corpus, self.inputs.model)
+        lines = Feed(self.inputs.corpus, self.inputs.model, self.inputs.settings.data.invert)
         return Validator(lines, self._engine(dropout=0.0), self.recipe.settings.validation_lines)
 
     def validate(self) -> Errors:
@@ -149,6 +152,8 @@ class Trainer:
         rng = np.random.default_rng([self.inputs.settings.seed, step, _DRAW_STREAM])
         minibatch_seed, *seeds = rng.integers(2**31, size=len(lines) + 1).tolist()
         turned = (rng.random(len(lines)) < 0.5).tolist()
+        clamped = (rng.random(len(lines)) < CLAMPED_SHARE).tolist()
+        negative_chances = rng.random(len(lines)).tolist()
         first = self.inputs.minibatches.lines_before(step)
         return [
             Draw(
@@ -160,6 +165,8 @@ class Trainer:
                 upside_down=settings.randomly_rotate and turned[place],
                 skip_if_perfect=(step + place) % (settings.perfect_sample_delay + 1) > 0,
                 debug=self._debugger.wants(first + place),
+                clamped=clamped[place],
+                negative_chance=negative_chances[place] if self.state.stage else 1.0,
             )
             for place, line in enumerate(lines)
         ]

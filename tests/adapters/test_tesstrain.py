@@ -150,6 +150,16 @@ def test_appending_layers_without_an_evaluation_list(prepared, flags, training_l
     assert "Lfys16 Lfx8 O1c" in str(load_stored(tmp_path / "cut_checkpoint").network)
 
 
+def test_the_top_of_a_bare_network_is_replaced_without_its_alphabet(flags, stock_model, tmp_path):
+    stock("combine_tessdata", "-e", stock_model("eng"), tmp_path / "eng.lstm")
+    flags = flags | {"continue_from": tmp_path / "eng.lstm", "model_output": tmp_path / "cut"}
+    log = ours("lstmtraining", **flags, append_index=5, net_spec="[Lfx8 O1c1]", max_iterations=32)
+    assert lines_drawn(log) == [32]
+    cut, english = load_stored(tmp_path / "cut_checkpoint"), load_model(stock_model("eng"))
+    assert "Lrx96 Lfx8 O1c" in str(cut.network)
+    assert np.corrcoef(cut.weights[:9999], english.weights[:9999])[0, 1] > 0.9
+
+
 def test_without_a_limit_the_target_ends_training(prepared, flags, training_log, tmp_path):
     flags = flags | {"target_error_rate": 50, "continue_from": prepared / "trained.traineddata"}
     assert len(lines_drawn(ours("lstmtraining", **flags, model_output=tmp_path / "run"))) < 15

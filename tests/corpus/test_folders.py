@@ -135,12 +135,17 @@ def test_a_line_with_two_faults_is_counted_once(tmp_path):
     assert found == [("empty text", True), ("unreadable image", False)]
 
 
-def test_light_text_is_inverted_and_reported(tmp_path):
+def test_light_text_is_kept_as_supplied_and_reported(tmp_path):
     pair(tmp_path, pixels=255 - line_image(TEXT))
     (line,), (remark,) = read(tmp_path)
-    assert np.array_equal(line.image(), line_image(TEXT))
+    assert np.array_equal(line.image(), 255 - line_image(TEXT))
     assert (remark.kind, remark.rejected) == ("light on dark", False)
-    assert np.array_equal(read(tmp_path, invert=False)[0][0].image(), 255 - line_image(TEXT))
+
+
+def test_text_whose_order_tesseract_cannot_follow_is_reported(tmp_path):
+    pair(tmp_path, content="3-4 كتب جديدة")
+    (_,), (remark,) = read(tmp_path)
+    assert (remark.kind, remark.rejected) == ("order of text", False)
 
 
 def test_dark_text_is_never_taken_for_light_or_for_a_page(tmp_path):

@@ -123,6 +123,8 @@ def test_symbols_with_the_same_codes_are_reported(tmp_path, caplog):
 
 @pytest.mark.parametrize("config", ["", "preserve_interword_spaces 0\nother 1"])
 def test_the_config_follows_the_codec_about_spaces(tmp_path, config):
-    write_traineddata(tmp_path / "model", replace(random_model(text="漢字"), config=config))
+    model = random_model(text="漢字")
+    codec = model.codec.with_word_breaks()
+    write_traineddata(tmp_path / "model", replace(model, codec=codec, config=config))
     lines = load_model(tmp_path / "model").config.splitlines()
     assert lines == [*config.splitlines()[1:], "preserve_interword_spaces 1"]

@@ -1,11 +1,13 @@
 """Text of every kind of script makes the trip through stock Tesseract."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
 from lstmcore.tessformat.loading import load_model
+from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.tessformat.traps import misprints
 from lstmcore.text.codec import Codec
 from lstmcore.text.normalise import clean
@@ -17,6 +19,7 @@ LINES = {
         "قال (في سنة 1234) إن النسبة 12.5% [تقريبا]",
         "صفحة ١٢٣ و٤٥ من «الكتاب» ١٢ ٣٤ جـزء",
         "(١٢) ثم 3-4 كتب",
+        "ولد سنة ١٩٤٨م ومات ص٣٤ - ٧٨ أو ٣٤-٧٨ بنسبة ١٢٫٥٪",
         "نظام Linux Mint 21 الحديث جدا",
     ],
     "hebrew": [
@@ -59,6 +62,26 @@ def test_a_grown_stock_alphabet_prints_its_texts(
     assert through_tesseract(tesseract, tmp_path, model.to_int8(), texts) == texts
 
 
+@pytest.mark.parametrize("script", ["korean", "thai", "han"])
+@pytest.mark.parametrize("start", [None, "kor"])
+def test_words_stay_whole_in_hocr_and_in_a_second_language(
+    tesseract, stock_model, tmp_path, script, start
+):
+    text = clean(LINES[script][0])
+    model = painted_model(Codec.from_texts([text]))
+    if start:
+        stock = load_model(stock_model(start))
+        model = painted_model(stock.codec.covering([text]), dictionaries=stock.dictionaries)
+    assert through_tesseract(tesseract, tmp_path, model, [text]) == [text]
+    arguments = tmp_path / "painted.traineddata", [tmp_path / "0.png"]
+    (hocr,) = tesseract(*arguments, "-c", "tessedit_create_hocr=1", "-c", "tessedit_create_txt=0")
+    assert re.findall("class='ocrx_word'[^>]*>([^<]*)", hocr) == text.split()
+    write_traineddata(
+        tmp_path / "first.traineddata", painted_model(Codec.from_texts(["abc"]), 0.01)
+    )
+    assert tesseract(*arguments, "-l", "first+painted") == [text]
+
+
 def test_real_arabic_lines_survive(tesseract, shared, tmp_path):
     files = sorted((shared / "data/arabic/train").glob("*.gt.txt"))[:150]
     texts = [clean(file.read_text()) for file in files]
@@ -69,7 +92,8 @@ def test_real_arabic_lines_survive(tesseract, shared, tmp_path):
 @pytest.mark.parametrize("preserve_spaces", [False, True])
 @pytest.mark.parametrize("pool", ["אבبتَab12٣٤+%,.()\u200d    ", "אب1٣a.(    ", "漢字한글กab1.   "])
 def test_text_is_what_tesseract_prints_for_any_ids(tesseract, tmp_path, pool, preserve_spaces):
-    codec = replace(Codec.from_texts([pool]), preserve_spaces=preserve_spaces)
+    codec = Codec.from_texts([pool])
+    codec = replace(codec.with_word_breaks() or codec, preserve_spaces=preserve_spaces)
     rng = random.Random(1)
     lines = [codec.alphabet.split("".join(rng.choices(pool, k=1 + n % 18))) for n in range(200)]
     images = [
