@@ -33,7 +33,7 @@ rule evaluate:
     input:
         settings=steps.settings(
             "evaluate",
-            version=1,
+            version=2,
             reads=["seed", "export", "optimization", "destination", "tesseract", "all_settings"],
         ),
         corpus=rules.load.output.corpus,
@@ -60,7 +60,7 @@ rule evaluate:
 rule report:
     """Write the report, and the table of probably wrong transcriptions."""
     input:
-        settings=steps.settings("report", version=1),
+        settings=steps.settings("report", version=2),
         evaluation=rules.evaluate.output.evaluation,
     output:
         report=steps.work("{run}/report/report.html"),
@@ -77,7 +77,7 @@ rule report:
 rule publish:
     """Copy one run's results to where the user looks, and keep those that they replace."""
     input:
-        settings=steps.settings("publish", version=1, reads=["destination"], publishes=True),
+        settings=steps.settings("publish", version=2, reads=["destination"], publishes=True),
         corpus=rules.load.output.corpus,
         best=rules.maintain.output.best,
         model=rules.export.output.model,

@@ -1,6 +1,7 @@
 """Small lines that a tiny network learns quickly, for the tests of every area."""
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from lstmcore.config.loading import load_settings
 from lstmcore.images.decode import encode_png
@@ -47,6 +48,15 @@ def pairs(folder):
     """The image paths of a folder of lines in order, and their texts."""
     images = sorted(folder.glob("*.png"))
     return images, [path.with_suffix(".gt.txt").read_text("utf-8").strip() for path in images]
+
+
+def page_of(images):
+    """A page with these line images, one below the other."""
+    lines = [Image.open(image).convert("L") for image in images]
+    page = Image.new("L", (max(line.width for line in lines) + 200, 50 * len(lines) + 200), 255)
+    for row, line in enumerate(lines):
+        page.paste(ImageOps.autocontrast(line, (1, 50)), (100, 100 + 50 * row))
+    return page
 
 
 def stored_corpus(path, *folders, **overrides):

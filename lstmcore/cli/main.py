@@ -16,6 +16,7 @@ COMMANDS = (
     "render",
     "recognize",
     "evaluate",
+    "install",
     "inspect",
     "plan",
     "lstmtraining",

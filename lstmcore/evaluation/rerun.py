@@ -20,6 +20,7 @@ from lstmcore.runfolder.ledger import read_ledger
 from lstmcore.runfolder.publishing import deliver, keep_earlier
 from lstmcore.tessformat.installed import followed_version
 from lstmcore.tessformat.loading import load_model
+from lstmcore.tessformat.tessdata import equip
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Publication:
             earlier = self._compared(old, cores)
         if kept := keep_earlier(ledger, self.name, self.files):
             earlier["folder"] = str(kept.relative_to(self.folder))
+        equip(self.folder)
         deliver(ledger, self.name, self.files, record | {"earlier": earlier}, receipt)
 
     def _compared(self, old: Model, cores: int | None) -> Document:

@@ -14,7 +14,7 @@ from lstmcore.evaluation.store import read_evaluation
 from lstmcore.files import write_atomically
 from lstmcore.report.charts import learning_charts
 from lstmcore.report.differences import character_names, marked, visible
-from lstmcore.report.summary import MODEL_LABELS
+from lstmcore.report.summary import MODEL_LABELS, caution
 from lstmcore.report.tables import write_table
 from lstmcore.text.bidi import direction_of_line
 
@@ -68,7 +68,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(marked=marked, zip=zip)
+    environment.globals.update(marked=marked, zip=zip, caution=caution)
     environment.filters.update(
         visible=visible,
         names=character_names,

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from lstmcore.corpus.faults import counted
 from lstmcore.documents import Document, read_document
-from lstmcore.evaluation.scores import HELD_OUT
+from lstmcore.evaluation.scores import HELD_OUT, too_little_to_tell
 from lstmcore.runfolder import layout
 
 MODEL_LABELS = {"start": "start model", "float": "float model", "int8": "8-bit model"}
@@ -31,25 +32,43 @@ def print_closing_lines(folder: Path, name: str) -> None:
 def closing_lines(metrics_path: Path) -> list[str]:
     """Give the error rates of a finished run, what needs saying, and how to use the model."""
     metrics = read_document(metrics_path)
-    lines = [_rates(part, metrics[part]) for part in reversed(HELD_OUT) if part in metrics]
+    parts = [part for part in HELD_OUT if part in metrics]
+    lines = [_rates(part, metrics[part]) for part in reversed(parts)]
+    lines += filter(None, (caution(part, metrics[part]) for part in parts[:1]))
     return [*lines, *metrics["notes"], f"Use it: {metrics['usage']}"]
 
 
 def usage_command(model: Path, vertical: bool) -> str:
-    """Return the shell command that reads one line image with a model file."""
+    """Return the shell command that reads a page with a model file."""
     if model.suffix != ".traineddata":
         return shlex.join(["lstmcore", "recognize", str(model.absolute()), "line.png"])
-    mode = "5" if vertical else "13"  # Only a block of vertical text is turned before it is read.
-    options = ["--tessdata-dir", str(model.absolute().parent), "-l", model.stem, "--psm", mode]
-    return shlex.join(["tesseract", "line.png", "stdout", *options])
+    options = ["--tessdata-dir", str(model.absolute().parent), "-l", model.stem]
+    # Only a block of vertical text is turned before it is read.
+    return shlex.join(["tesseract", "page.png", "stdout", *options, *["--psm", "5"] * vertical])
+
+
+def with_interval(scores: Document) -> str:
+    low, high = scores["cer_interval"]
+    return f"{scores['cer']:.2f}% ({low:.2f} to {high:.2f})"
+
+
+def caution(part: str, scores: Document) -> str:
+    """Say so if a set of lines is too small for its figure to mean much."""
+    if not too_little_to_tell(scores):
+        return ""
+    return (
+        f"{counted(scores['lines'], f'{part} line').capitalize()} with {scores['characters']:,} "
+        "characters are too little to tell how well the model reads. For a figure to rely on, "
+        "score more lines with --test-data or `lstmcore evaluate`."
+    )
 
 
 def _rates(part: str, scores: Document) -> str:
     rates = "; ".join(
-        f"{MODEL_LABELS[kind]} CER {score['cer']:.2f}%, WER {score['wer']:.2f}%"
+        f"{MODEL_LABELS[kind]} CER {with_interval(score)}"
         for kind, score in scores["models"].items()
     )
-    return f"On {scores['lines']:,} {part} lines: {rates}."
+    return f"On {counted(scores['lines'], f'{part} line')}, with 95% intervals: {rates}."
 
 
 def _against_earlier(folder: Path, earlier: Document) -> Iterator[str]:
@@ -58,12 +77,14 @@ def _against_earlier(folder: Path, earlier: Document) -> Iterator[str]:
     if earlier.get("same_model"):
         yield "The model is the same as before."
     for part in filter(earlier.get, reversed(HELD_OUT)):
-        old, new = earlier[part]["cer"], metrics[part]["cer"]
-        verdict = "fewer" if new < old else "more" if new > old else "as many"
+        old, new = earlier[part], metrics[part]
+        (low, high), verdict = new["cer_interval"], "about as well"
+        if not low <= old["cer"] <= high:
+            verdict = "better" if new["cer"] < old["cer"] else "worse"
         seen = part == "validation" and not earlier["same_split"]
         yield (
-            f"On the same {metrics[part]['lines']:,} {part} lines, the new model makes {verdict} "
-            f"errors: CER {new:.2f}%, against {old:.2f}% for the earlier one"
+            f"On the same {new['lines']:,} {part} lines, the new model reads {verdict}: "
+            f"CER {with_interval(new)}, against {with_interval(old)} for the earlier one"
             f"{', which may have been trained on some of them' if seen else ''}."
         )
     if "folder" in earlier:

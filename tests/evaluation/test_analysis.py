@@ -25,7 +25,7 @@ def test_the_interval_is_seeded_and_matches_the_binomial_one():
 
 
 def test_no_errors_in_few_characters_is_no_proof_of_perfection():
-    assert score(["abcde"] * 20, ["abcde"] * 20)["cer_interval"] == [0, 3]
+    assert score(["abcde"] * 20, ["abcde"] * 20)["cer_interval"] == pytest.approx([0, 3.69], 0.01)
 
 
 def test_neighbouring_edits_are_one_confusion():

@@ -3,14 +3,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lstmcore.corpus.splitting import ROLES
+from lstmcore.documents import write_document
 from lstmcore.evaluation.scores import score
 from lstmcore.evaluation.store import read_evaluation
 from lstmcore.report.summary import closing_lines, usage_command
 from tests.evaluation.conftest import SWAPPED
-from tests.samples import pairs
+from tests.samples import page_of, pairs
 
 STEP_INPUTS = ("start.h5", "best.h5", "decisions.json")
 
@@ -36,12 +38,34 @@ def test_the_reported_rates_are_those_of_stock_tesseract(run, tesseract, kind):
     assert list(run.metrics["test"]["models"].values())[kind] == expected
 
 
-def test_the_printed_command_reads_a_line(run, tesseract, tmp_path):
-    image = pairs(run.folder / "lines")[0][-1]
-    shutil.copy(image, tmp_path / "line.png")
+def test_the_printed_command_reads_a_page(run, tesseract, tmp_path):
+    images, truths = (each[-12:] for each in pairs(run.folder / "lines"))
+    page_of(images).save(tmp_path / "page.png")
     command = closing_lines(run.folder / "metrics.json")[-1].removeprefix("Use it: ")
     done = subprocess.run(shlex.split(command), cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.split() == tesseract(run.models[0], [image])
+    assert len(set(done.stdout.split()) & set(truths)) >= 6
+
+
+@pytest.mark.parametrize(
+    ("lines", "wrong", "told"),
+    [(4, 0, True), (9, 3, True), (12, 0, True), (500, 0, False), (20, 15, False)],
+)
+def test_a_rate_comes_with_its_interval_and_a_word_on_too_few_lines(tmp_path, lines, wrong, told):
+    scores = score(["a" * 40] * lines, ["a" * 39] * wrong + ["a" * 40] * (lines - wrong))
+    metrics = {"validation": scores | {"models": {"float": scores}}, "notes": [], "usage": ""}
+    write_document(tmp_path / "metrics.json", metrics)
+    said = closing_lines(tmp_path / "metrics.json")
+    assert "({:.2f} to {:.2f})".format(*scores["cer_interval"]) in said[0]
+    assert ("too little to tell" in said[1]) == told
+
+
+def test_intervals_of_a_few_lines_cover_the_true_rate():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(100):
+        texts = ["a" * (40 - wrong) for wrong in rng.binomial(40, 0.015, 4)]
+        low, high = score(["a" * 40] * 4, texts)["cer_interval"]
+        covered += low <= 1.5 <= high
+    assert covered >= 93
 
 
 def test_swapped_transcriptions_are_the_most_suspect(run):

@@ -34,7 +34,7 @@ def test_a_rerun_keeps_each_earlier_model_and_compares_it_with_the_new_one(finis
     metrics = json.loads((finished.folder / "metrics.json").read_text())
     command = [*finished.command()[:3], "evaluate", "--json", "earlier/1/tiny.traineddata"]
     old = json.loads(run([*command, finished.lines], finished.folder).stdout)
-    comparison = f"CER {metrics['test']['cer']:.2f}%, against {old['cer']:.2f}% for the earlier"
+    comparison = f"CER {metrics['test']['cer']:.2f}% .*, against {old['cer']:.2f}% .* the earlier"
     assert re.search(f"On the same 100 test lines, .* {comparison}", done.stdout)
 
     second = published(finished.folder)

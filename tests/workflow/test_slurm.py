@@ -52,7 +52,7 @@ def test_a_job_that_hits_its_time_limit_resumes(project, reference):
     with project.started(*options, *POLL_OFTEN) as process:
         wait_until(lambda: any(project.folder.glob("work/run/train-*/*.state/last.h5")), process)
         # The tiny network needs seconds, so hold its process until Slurm's clock runs out.
-        (trainer,) = ask("pgrep", "--full", f"lstmcore steps train .*{project.folder}").split()
+        (trainer,) = ask("pgrep", "--full", "--", "-m lstmcore steps train .*--parent").split()
         os.kill(int(trainer), signal.SIGSTOP)
         assert process.wait() == 0
 
