@@ -15,7 +15,7 @@ from lstmcore.files import write_atomically
 from lstmcore.report.charts import learning_charts
 from lstmcore.report.differences import character_names, marked, visible
 from lstmcore.report.summary import MODEL_LABELS, caution
-from lstmcore.report.tables import write_table
+from lstmcore.spreadsheet import write_table
 from lstmcore.text.bidi import direction_of_line
 
 SUSPECT_COLUMNS = {

@@ -12,8 +12,8 @@ from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, read_document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.rerun import Publication
-from lstmcore.report.tables import write_table
 from lstmcore.runfolder import layout
+from lstmcore.spreadsheet import write_table
 from lstmcore.steps import Input, Job, Output
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import pytest
 
 from lstmcore.documents import write_document
 from lstmcore.errors import LstmcoreError
-from lstmcore.report.tables import write_table
+from lstmcore.spreadsheet import write_table
 from lstmcore.steps.compare import RunResult, compare_runs
 
 
