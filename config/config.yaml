@@ -25,13 +25,25 @@ folds: null
 data:
   # Share of ground_truth that chooses the model.
   validation_share: 0.08
-  # What stays together in the split: line, page or folder.
+  # What stays together in the split: line, text, page or folder.
   split_by: line
   # Stop if more than this share of the lines is unusable.
   max_rejected_share: 0.1
   # Train on images that are also validation or test lines.
   keep_overlap: false
-  # Cut PAGE and ALTO lines by polygon, or by the box around it.
+  # Use a line as often as it is given, not once.
+  keep_copies: false
+  # The heading or number of the column that holds a table's text.
+  text_column: null
+  # Replacements in all transcriptions, as in {'’': "'", 'ﬁ': fi}.
+  replace: {}
+  # Leave out these lines, files or folders. * and ? are wildcards.
+  exclude_names: []
+  # Leave out lines whose text contains one of these, such as '~~~'.
+  exclude_texts: []
+  # Leave out lines in whose text one of these regular expressions is found.
+  exclude_patterns: []
+  # Cut lines out of pages by polygon, or by the box around it.
   cut: polygon
   # Train for Tesseract's turning light text round; off learns it as given.
   invert: true

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from PIL import Image
 
+from lstmcore.corpus.shapes import rows_of_page
 from lstmcore.decoding.reading import Reading
 from lstmcore.engine.line_outputs import LineImage, TooWide, all_read
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError, LstmcoreError
 from lstmcore.evaluation.dictionary import Grid, grid_search
 from lstmcore.images.decode import flatten, read_image, to_array
 from lstmcore.model.model import Model
@@ -47,11 +48,14 @@ def evaluate(
     report: File | None = None,
     bag_rates: bool = False,
     grid: Grid | None = None,
+    data: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "Evaluation":
     """Score a model; see `Reader.evaluate`. The other options are those of `Reader`."""
     with Reader(model, **options) as reader:
-        return reader.evaluate(ground_truth, report=report, bag_rates=bag_rates, grid=grid)
+        return reader.evaluate(
+            ground_truth, report=report, bag_rates=bag_rates, grid=grid, data=data
+        )
 
 
 class Reader:
@@ -114,14 +118,19 @@ class Reader:
         report: File | None = None,
         bag_rates: bool = False,
         grid: Grid | None = None,
+        data: Mapping[str, Any] | None = None,
     ) -> "Evaluation":
         """Score the model on ground truth of any kind that training takes.
 
         `report` is an HTML file to write. `bag_rates` adds lstmeval's BCER and BWER, and `grid` a
-        search over dictionary ratio and certainty offset; each reads the lines once more.
+        search over dictionary ratio and certainty offset; each reads the lines once more. `data`
+        has settings of that section, as in `{"replace": {"ſ": "s"}, "exclude_texts": ["~~~"]}`.
         """
         # Recognition alone should not wait for these imports.
-        from lstmcore.corpus.sources import AS_GIVEN, read_lines
+        from lstmcore.config.loading import load_settings
+        from lstmcore.corpus.records import Handling
+        from lstmcore.corpus.rules import Rules
+        from lstmcore.corpus.sources import read_lines
         from lstmcore.evaluation import assessment, bags
 
         if grid and not self.model.dictionaries:
@@ -130,12 +139,18 @@ class Reader:
                 "Leave out the grid search, or train with a word list."
             )
         paths = [ground_truth] if isinstance(ground_truth, str | os.PathLike) else ground_truth
-        handling = AS_GIVEN._replace(vertical=self._vertical)
-        found = read_lines(map(Path, paths), handling, self._workers.cores)
+        given = load_settings(
+            overrides={f"data.{key}": one for key, one in (data or {}).items()}
+        ).data
+        vertical = self._vertical if given.vertical is None else given.vertical
+        handling = Handling(given.cut, vertical, given.text_column)
+        found = read_lines(map(Path, paths), handling, self._workers.cores, Rules.of(given))
         # Vertical lines arrive turned, and one that is now tall must not be turned again.
         recognizer = self._new_recognizer(vertical=False) if self._vertical else self._recognizer
         with tempfile.TemporaryFile() as spool:
-            scored, faults = assessment.read_ground_truth(recognizer, found, spool)
+            scored, faults = assessment.read_ground_truth(
+                recognizer, found, spool, given.keep_copies
+            )
             lines = scored.lines
             bcer = bwer = None
             if bag_rates:
@@ -147,7 +162,7 @@ class Reader:
             if report:
                 from lstmcore.report.standalone import write_model_report
 
-                write_model_report(Path(report), self._path, scored, faults, self._vertical)
+                write_model_report(Path(report), self._path, scored, faults, vertical)
         results = tuple(map(assessment.LineResult, lines.names, lines.truths, scored.printed))
         rejected = tuple(fault for fault in faults if fault.rejected)
         return assessment.Evaluation(scored.scores, results, rejected, bcer, bwer, search)
@@ -167,7 +182,7 @@ def _stream(
         for number, picture in enumerate(pictures, 1):
             if isinstance(picture, str | os.PathLike):
                 names.append(os.fspath(picture))
-                yield partial(read_image, Path(picture))
+                yield partial(_line_image, Path(picture))
             else:
                 names.append(f"image {number}")
                 yield _in_memory(picture, names[-1])
@@ -175,6 +190,18 @@ def _stream(
     for result in read(sources()):
         name = names.popleft()
         yield LstmcoreError(f"{name}: {result}") if isinstance(result, TooWide) else result
+
+
+def _line_image(path: Path) -> np.ndarray:
+    return _unless_page(read_image(path), str(path))
+
+
+def _unless_page(pixels: np.ndarray, name: str) -> np.ndarray:
+    if rows := rows_of_page(pixels):
+        cause = f"this is a whole page, with about {rows} rows of text, and lstmcore reads lines"
+        remedy = "Read it with `tesseract PAGE stdout --tessdata-dir FOLDER -l NAME`, or cut it up."
+        raise InputError(name, cause, remedy)
+    return pixels
 
 
 def _in_memory(picture: object, name: str) -> LineImage:
@@ -185,7 +212,7 @@ def _in_memory(picture: object, name: str) -> LineImage:
             raise TypeError(f"it is of type {type(picture).__name__}")
         if 0 in image.size:
             raise ValueError("it has no pixels")
-        return to_array(flatten(image))
+        return partial(_unless_page, to_array(flatten(image)), name)
     except (OSError, TypeError, ValueError) as error:
         return partial(_refuse, name, str(error))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError, LstmcoreError
 
 LEFTOVER = ".lstmcore-[0-9]*.tmp"
 """Matches the end of the name of a file that was left half written."""
@@ -15,26 +15,23 @@ CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
-class NotUtf8(LstmcoreError):
+class NotUtf8(InputError):
     """A text file in another encoding."""
 
     def __init__(self, path: Path, sign: str) -> None:
-        super().__init__(f"{path}: the text is not UTF-8 ({sign}). Save it again as UTF-8.")
+        super().__init__(path, f"the text is not UTF-8 ({sign})", "Save it again as UTF-8.")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """Return the content of a file of at most `limit` bytes."""
     try:
         if path.stat().st_size > limit:
-            raise LstmcoreError(
-                f"{path}: the file is larger than the limit of {limit:,} bytes. "
-                "Check that it is the file you meant."
-            )
+            cause = f"the file is larger than the limit of {limit:,} bytes"
+            raise InputError(path, cause, "Check that it is the file you meant.")
         return path.read_bytes()
     except OSError as error:
-        raise LstmcoreError(
-            f"{path}: cannot be read ({error.strerror}). Check the path and its permissions."
-        ) from error
+        cause = f"cannot be read ({error.strerror})"
+        raise InputError(path, cause, "Check the path and its permissions.") from error
 
 
 def read_text(path: Path, limit: int) -> str:

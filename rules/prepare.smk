@@ -4,7 +4,7 @@ SOURCES = ["ground_truth", "validation_data", "test_data"]
 rule render:
     """Render lines from text and fonts."""
     input:
-        settings=steps.settings("render", version=1, reads=["seed", "render"], shared=True),
+        settings=steps.settings("render", version=2, reads=["seed", "render"], shared=True),
     output:
         lines=directory(steps.work("render/lines")),
     log:
@@ -24,7 +24,7 @@ rule load:
     input:
         settings=steps.settings(
             "load",
-            version=2,
+            version=3,
             reads=[*SOURCES, "seed", "data", "render.text", "render.patterns"],
             shared=True,
         ),

@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from lstmcore.adapters.flags import say
+from lstmcore.corpus.checks import Line
 from lstmcore.corpus.faults import Fault
-from lstmcore.corpus.lines import Line
 from lstmcore.corpus.sources import read_lines
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError

@@ -10,7 +10,7 @@ from lstmcore.adapters.session import train_lines
 from lstmcore.adapters.training_flags import TrainingFlags
 from lstmcore.adapters.translation import settings_for
 from lstmcore.config.settings import Settings
-from lstmcore.corpus.scan import Scan
+from lstmcore.corpus.scan import scan_all
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.model import Model
@@ -128,4 +128,5 @@ def _start(corpus: Corpus, settings: Settings) -> tuple[Model, Notes]:
 def _budget(flags: TrainingFlags) -> int | None:
     if flags.max_iterations >= 0:
         return flags.max_iterations or None
-    return -flags.max_iterations * len(Scan(Path(flags.train_listfile)).entries)
+    (scan,) = scan_all([Path(flags.train_listfile)])
+    return -flags.max_iterations * sum(len(entry.images) or 1 for entry in scan.entries)

@@ -32,6 +32,7 @@ def settings_for(flags: TrainingFlags) -> Settings:
         "start_model": flags.continue_from or None,
         # The lists are the user's own split, and lstmtraining skips whatever it cannot use.
         "data.keep_overlap": True,
+        "data.keep_copies": True,
         "data.max_rejected_share": 1.0,
         # lstmeval never turns light text round, so it is learnt as it is given.
         "data.invert": False,

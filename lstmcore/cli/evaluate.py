@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lstmcore.cli.options import config_option, set_option
 from lstmcore.cli.output import print_result
 from lstmcore.cli.reading import reader_options
 
@@ -32,6 +33,8 @@ log = logging.getLogger(__name__)
 )
 @click.option("--ratio", "ratios", type=float, multiple=True, help="A ratio for that search.")
 @click.option("--offset", "offsets", type=float, multiple=True, help="An offset for that search.")
+@config_option
+@set_option
 @reader_options
 def command(
     model: str,
@@ -41,20 +44,26 @@ def command(
     grid_search: bool,
     ratios: tuple[float, ...],
     offsets: tuple[float, ...],
+    config_files: tuple[Path, ...],
+    overrides: dict[str, str],
     **options: Any,
 ) -> None:
     """Print a model's character and word error rates, and name the lines that are left out.
 
     MODEL is a .traineddata, a checkpoint, or a language of the installed Tesseract. GROUND_TRUTH
-    is any folder or file that `train` takes.
+    is any folder or file that `train` takes. Of --config and --set, the `data` settings apply.
     """
     from lstmcore.api import Grid, evaluate
+    from lstmcore.config.loading import load_settings
     from lstmcore.corpus.faults import listing
 
     grid = None
     if grid_search or ratios or offsets:
         grid = Grid(ratios or Grid.ratios, offsets or Grid.offsets)
-    found = evaluate(model, ground_truth, report=report, bag_rates=as_json, grid=grid, **options)
+    data = load_settings(config_files, overrides).data.model_dump(exclude_unset=True)
+    found = evaluate(
+        model, ground_truth, report=report, bag_rates=as_json, grid=grid, data=data, **options
+    )
     for line in listing(found.rejected):
         log.warning("%s", line)
     if as_json:
@@ -75,7 +84,7 @@ def _summary(found: "Evaluation") -> Iterator[str]:
         )
     yield (
         f"Lines: {found.lines:,} scored, {scores['perfect_lines']:,} of them without an error; "
-        f"{len(found.rejected):,} rejected"
+        f"{sum(fault.lines for fault in found.rejected):,} rejected"
     )
     if grid := found.grid:
         yield from ("", "CER in percent with the dictionaries:", *grid.table(), "")

@@ -7,27 +7,30 @@ from PIL import Image, ImageChops, ImageDraw
 
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.records import Point, Sheet
+from lstmcore.corpus.shapes import ink_mask
 from lstmcore.images.decode import MAX_LINE_PIXELS, to_array
 
 MARGIN = 4  # What Tesseract adds around a line's box.
 RIM_SHARE = 0.15
-MAX_DISTORTION = 1.03
+MAX_PADDING = 1.25  # An image that is up to this much larger on all sides may have a frame.
+MIN_DRIFT = 2  # Pixels by which a line's ends must differ before it is deskewed.
 MIN_SHARE_ON_PAGE = 0.5
 _REDRAW = "Draw the line again in your editor."
 
 
-def size_fault(where: str, sheet: Sheet, page: Image.Image) -> Fault | None:
+def size_fault(sheet: Sheet, page: Image.Image) -> Fault | None:
     """Say so if the image cannot be a larger or smaller copy of the page that was outlined."""
-    if sheet.size is None:
-        return None
-    across, down = _factors(sheet, page)
-    if max(across / down, down / across) <= MAX_DISTORTION:
+    if sheet.size is None or _is_scaled(sheet.size, page.size):
         return None
     cause = (
-        f"the outlines are for a page of {sheet.size[0]:g} x {sheet.size[1]:g}, "
-        f"but {sheet.image} has {page.width} x {page.height} pixels"
+        f"the outlines are for a page of {sheet.size[0]:g} x {sheet.size[1]:g}, but {sheet.image} "
+        f"has {page.width} x {page.height} pixels, as if it had been cropped, padded or turned"
     )
-    return Fault("bad outline", where, cause, "Give the image on which the lines were drawn.")
+    remedy = (
+        "Give the image on which the lines were drawn. If it was changed only at the right or at "
+        "the bottom, write its size into this file."
+    )
+    return Fault("wrong page size", sheet.file, cause, remedy, lines=len(sheet.regions))
 
 
 def in_pixels(outline: list[Point], sheet: Sheet, page: Image.Image) -> list[Point]:
@@ -42,7 +45,7 @@ def outline_fault(where: str, outline: list[Point], page: Image.Image) -> Fault 
     """Reject an outline that holds no line, and remark on one that has to be clipped."""
     if len(outline) < 2:
         return Fault("bad outline", where, "the outline is missing or is not numbers", _REDRAW)
-    left, top, right, bottom = _box(outline)
+    left, top, right, bottom = box_of(outline)
     area = (right - left) * (bottom - top)
     if min(right - left, bottom - top) < 2 or (len(outline) > 2 and _is_flat(outline)):
         return Fault("bad outline", where, "the outline encloses nothing", _REDRAW)
@@ -57,9 +60,12 @@ def outline_fault(where: str, outline: list[Point], page: Image.Image) -> Fault 
     return None
 
 
-def cut(page: Image.Image, outline: list[Point], masked: bool) -> np.ndarray:
-    """Return the box around an outline, with a margin. With `masked`, the rest becomes paper."""
-    left, top, right, bottom = _box(outline)
+def cut(page: Image.Image, outline: list[Point], masked: bool, angle: float = 0.0) -> np.ndarray:
+    """Return the box around an outline, with a margin. With `masked`, the rest becomes paper.
+
+    The line is turned clockwise by `angle`, but not where its shape or its ink say otherwise.
+    """
+    left, top, right, bottom = box_of(outline)
     left, top = max(left - MARGIN, 0), max(top - MARGIN, 0)
     line = page.crop(
         (left, top, min(right + MARGIN, page.width), min(bottom + MARGIN, page.height))
@@ -67,7 +73,46 @@ def cut(page: Image.Image, outline: list[Point], masked: bool) -> np.ndarray:
     if masked and len(outline) > 2:
         points = [(x - left, y - top) for x, y in outline]
         _blank_outside(line, points)
-    return to_array(line)
+    quarters = round(angle / 90)
+    if quarters % 2 and line.width > 2 * line.height:
+        return to_array(line)  # The image was turned after the angle had been written down.
+    if quarters % 4:
+        line = line.rotate(-90 * quarters, expand=True)
+    return to_array(_deskewed(line, angle - 90 * quarters))
+
+
+def _deskewed(line: Image.Image, angle: float) -> Image.Image:
+    """Turn a line clockwise by up to 45 degrees if its ink then lies in fewer rows, and trim it."""
+    if abs(line.width * math.sin(math.radians(angle))) < MIN_DRIFT:
+        return line
+    paper = _median(line, None)
+    turned = line.rotate(-angle, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
+    before, after = (ink_mask(to_array(one), like=to_array(line)) for one in (line, turned))
+    rows, rows_before = after.sum(axis=1), before.sum(axis=1)
+    if rows @ rows * rows_before.sum() ** 2.0 <= rows_before @ rows_before * rows.sum() ** 2.0:
+        return line
+    # The box of a skewed line has corners of its neighbours. Its own rows are near the middle.
+    middle = len(rows) // 2
+    reach = max(round(line.height - abs(line.width * math.tan(math.radians(angle)))) // 2, MARGIN)
+    top, bottom = max(middle - reach, 0), min(middle + reach, len(rows))
+    while top > max(middle - 2 * reach, 0) and rows[top : top + MARGIN].any():
+        top -= 1
+    while bottom < min(middle + 2 * reach, len(rows)) and rows[bottom - MARGIN : bottom].any():
+        bottom += 1
+    return turned.crop((0, top, turned.width, bottom))
+
+
+def _is_scaled(outlined: Point, actual: Point) -> bool:
+    """Whether one factor gives both sides, but for rounding."""
+    (width, height), (new_width, new_height) = outlined, actual
+    added = new_width - width, new_height - height
+    if max(map(abs, added)) <= 2:
+        return True
+    is_framed = added[0] == added[1] and 1 / MAX_PADDING < new_width / width < MAX_PADDING
+    if is_framed or 0 in added:
+        return False
+    lowest = max((new_width - 1) / (width + 1), (new_height - 1) / (height + 1))
+    return lowest * (width - 1) <= new_width + 1 and lowest * (height - 1) <= new_height + 1
 
 
 def _blank_outside(line: Image.Image, outline: list[Point]) -> None:
@@ -81,7 +126,7 @@ def _blank_outside(line: Image.Image, outline: list[Point]) -> None:
     line.paste(_median(line, ImageChops.subtract(rim, inside)), mask=outside)
 
 
-def _median(line: Image.Image, mask: Image.Image) -> int | tuple[int, ...]:
+def _median(line: Image.Image, mask: Image.Image | None) -> int | tuple[int, ...]:
     below = np.reshape(line.histogram(mask), (-1, 256)).cumsum(axis=1)
     colour = tuple(int(band.searchsorted(band[-1] / 2)) for band in below)
     return colour if len(colour) > 1 else colour[0]
@@ -92,7 +137,8 @@ def _factors(sheet: Sheet, page: Image.Image) -> Point:
     return page.width / width, page.height / height
 
 
-def _box(outline: list[Point]) -> tuple[int, int, int, int]:
+def box_of(outline: list[Point]) -> tuple[int, int, int, int]:
+    """Return the smallest box of whole pixels around an outline."""
     xs, ys = zip(*outline, strict=True)
     return math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys))
 

@@ -1,267 +1,291 @@
-"""Finding the files of a source and telling their kinds. Paths are strings, as in `filenames`."""
-# ruff: noqa: PTH100, PTH112, PTH113, PTH118, PTH119, PTH120, PTH122
+"""Scanning sources: their files, with each text paired with its image.
+
+Files of one stem in one folder pair up first (`gathering`). The images that are left go to texts
+in other folders, to tables and to plain .txt files, in the order of how sure those are to be the
+truth. No setting is needed for any of this. Paths are strings, as in `filenames`.
+"""
+# ruff: noqa: PTH100, PTH118, PTH120
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
-from lstmcore.corpus import layouts, tables
+from lstmcore.corpus import indexes, leftovers
 from lstmcore.corpus.faults import Fault
-from lstmcore.corpus.filenames import (
-    LINE_SUFFIXES,
-    TEXT_SUFFIX,
-    Family,
-    families_in,
-    families_of,
-    first_file,
-    images_of,
-    list_folder,
-    locate,
-    split_suffix,
-    stem_of,
-)
-from lstmcore.corpus.records import Entry
+from lstmcore.corpus.filenames import images_of
+from lstmcore.corpus.formats import columns
+from lstmcore.corpus.gathering import Gathering, Waiting
+from lstmcore.corpus.inventory import Kin
+from lstmcore.corpus.pairing import ImageFolders, Wish
+from lstmcore.corpus.readers import FORMATS
+from lstmcore.corpus.records import Entry, Scan
 from lstmcore.errors import LstmcoreError
-from lstmcore.files import read_text
 
-TABLE_SUFFIXES = (".tsv", ".csv")
-# A folder that holds all of these is the output of a run.
-RESULT_MARKS = frozenset({"metrics.json", "report.html"})
-MAX_DEPTH = 100
+__all__ = ["Scan", "scan_all"]
 
-_OTHER_KINDS = {
-    **dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".7z"), "Unpack it, and give the folder."),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the table as CSV in UTF-8."),
-    ".pdf": "Give line images with their text, or page images with PAGE or ALTO files.",
-    ".traineddata": "It is a model, and ground truth is needed here. Check the arguments.",
-}
+_LINE_KINDS = {"gt.txt", "txt"}
 
 
-def scan_all(sources: Iterable[Path], skip: Path | None = None) -> Iterator["Scan"]:
-    """Scan each source. A folder is listed once, however many of its files are named."""
-    listing = cache(families_in)
-    return (Scan(source, skip, listing) for source in sources)
+def scan_all(sources: Iterable[Path], skip: Path | None = None) -> Iterator[Scan]:
+    """Scan folders and files. The texts of one may take their images from another.
+
+    The folder `skip` is left out where it lies inside.
+    """
+    found = Gathering(sources, skip)
+    _Pairing(found).run()
+    yield from found.scans
 
 
-class Scan:
-    """The entries of one source in a fixed order, and the faults that show without reading them."""
+class _Pairing:
+    """Gives the spare images of all sources to the texts that have none."""
 
-    def __init__(
-        self,
-        source: Path,
-        skip: Path | None = None,
-        listing: Callable[[str], dict[str, Family]] | None = None,
-    ) -> None:
-        """Scan a folder or a file. The folder `skip` is left out where it lies inside."""
-        self.source = source
-        self.entries: list[Entry] = []
-        self.faults: list[Fault] = []
-        self._indexes: list[str] = []
-        self._visited = {os.path.realpath(skip)} if skip else set()
-        self._families_in = listing or cache(families_in)
-        if os.path.isdir(source):
-            self._add_tree(str(source))
-        elif os.path.isfile(source):
-            self._add_file(str(source))
-        else:
-            raise LstmcoreError(f"{source}: there is no such folder or file. Check the path.")
+    def __init__(self, found: Gathering) -> None:
+        self._found = found
+        self._unread: list[tuple[Scan, Fault]] = []  # tables that give no entry
+        self._lone: list[Waiting] = []  # texts of lines that get no image
+        self._disputed: set[str] = set()  # folders that are rivals for the same texts
+        self._partly_used: set[str] = set()
+        self._gave_images: set[Scan] = set()
+        self._kinds_apart: dict[str, set[str]] = defaultdict(
+            set
+        )  # of texts, by their images' folder
 
-    def files(self) -> list[str]:
-        """List every file whose content matters."""
-        texts = (entry.file for entry in self.entries if entry.kind != "table")
-        images = (entry.image for entry in self.entries if entry.image)
-        return sorted({*self._indexes, *texts, *images})
+    def run(self) -> None:
+        found = self._found
+        self._pair_apart(found.waiting)
+        self._drop_used()
+        tables = list(self._read_tables())
+        self._add_tables([one for one in tables if _names_its_text(one[1])], self._used(tables))
+        # A table without headings is as likely to be the truth as .txt files are, so both are read.
+        before = self._used(tables)
+        self._add_plain_texts()
+        others = [one for one in tables if not _names_its_text(one[1])]
+        self._add_tables([one for one in others if not _has_heading(one[1])], before)
+        self._add_tables([one for one in others if _has_heading(one[1])], self._used(others))
+        self._tell_of_leftovers()
 
-    def _add_tree(self, root: str) -> None:
-        unpaired: list[Family] = []
-        found_tables: list[str] = []
-        for folder, names in self._walk(root, 0):
-            found_tables += [
-                os.path.join(folder, name)
-                for name in names
-                if name.lower().endswith(TABLE_SUFFIXES)
-            ]
-            for family in families_of(folder, names).values():
-                if not self._add_family(family):
-                    unpaired.append(family)
-        if unpaired:
-            unpaired = self._without_used(unpaired)
-        for table in found_tables:
-            if self._add_table_of(unpaired, table):
-                unpaired = self._without_used(unpaired)
-        # Beside pages and tables, a spare image is rarely a line that lost its text.
-        are_lines = not self.entries or any(entry.kind == "gt.txt" for entry in self.entries)
-        self.faults += [_without_text(images_of(family)[0], are_lines) for family in unpaired]
+    def _used(self, needed: object = True) -> set[str]:
+        """Collect the images that have a text. This is spared unless something is `needed`."""
+        entries = (entry for scan in self._found.scans for entry in scan.entries)
+        return set(_absolute_images(entries)) if needed else set()
 
-    def _walk(self, folder: str, depth: int) -> Iterator[tuple[str, list[str]]]:
-        """Yield each folder once, with its files' names. Links are followed."""
-        self._visited.add(os.path.realpath(folder))
-        try:
-            names, folders = list_folder(folder)
-        except OSError as error:
-            cause = f"the folder cannot be read ({error.strerror})"
-            self.faults.append(Fault("unreadable file", folder, cause, "Check its permissions."))
-            return
-        if depth > MAX_DEPTH:
-            raise LstmcoreError(
-                f"{folder}: folders are nested over {MAX_DEPTH} deep. Flatten them."
-            )
-        if depth and RESULT_MARKS.issubset(names):
-            return
-        yield folder, names
-        for name in folders:
-            if os.path.realpath(os.path.join(folder, name)) not in self._visited:
-                yield from self._walk(os.path.join(folder, name), depth + 1)
-
-    def _without_used(self, families: list[Family]) -> list[Family]:
-        used = {os.path.abspath(entry.image) for entry in self.entries if entry.image}
-        return [one for one in families if used.isdisjoint(map(os.path.abspath, one.values()))]
-
-    def _add_family(self, family: Family) -> bool:
-        """Add the best source among files of one stem. Return False if there are only images."""
-        images = images_of(family)
-        if TEXT_SUFFIX in family and images:
-            self._add_pair("gt.txt", family[TEXT_SUFFIX], images)
-        elif ".xml" in family and self._add_layout(family[".xml"], named_by_user=False):
-            pass
-        elif ".box" in family and images:
-            self._add_pair("box", family[".box"], images)
-        elif ".lstmf" in family:
-            self.entries.append(Entry("lstmf", family[".lstmf"]))
-        elif text := family.get(TEXT_SUFFIX) or family.get(".box"):
-            self._add_pair("gt.txt", text, [])
-        else:
-            return not images
-        return True
-
-    def _add_pair(self, kind: str, text: str, images: list[str]) -> None:
-        if not images:
-            remedy = "Put a PNG, TIFF or JPEG file of the same name beside it, or remove it."
-            self.faults.append(Fault("missing partner", text, "there is no image for it", remedy))
-            return
-        self.entries.append(Entry(kind, text, images[0]))
-        for spare in images[1:]:
-            cause = f"{os.path.basename(images[0])} is used in its place"
-            remedy = "To use both, give each its own name and text."
-            self.faults.append(Fault("not read", spare, cause, remedy, rejected=False))
-
-    def _add_file(self, path: str, listed: bool = False) -> None:
-        """Add a file that the user, or a list of theirs, has named."""
-        folder, name = os.path.split(path)
-        stem, suffix = split_suffix(name)
-        if suffix == ".lstmf":
-            self.entries.append(Entry("lstmf", path))
-        elif suffix == ".xml":
-            self._add_layout(path, named_by_user=True)
-        elif suffix in (TEXT_SUFFIX, ".box"):
-            images = images_of(self._families_in(folder).get(stem, {}))
-            self._add_pair(suffix[1:], path, images)
-        elif suffix:
-            family = self._families_in(folder).get(stem, {})
-            texts = {key: file for key, file in family.items() if key not in LINE_SUFFIXES}
-            if not self._add_family(texts | {suffix: path}):
-                self.faults.append(_without_text(path, True))
-        elif listed:
-            remedy = "List .lstmf, .box, .gt.txt, XML or image files."
-            self.faults.append(Fault("bad row", path, "this kind of file holds no line", remedy))
-        elif advice := _OTHER_KINDS.get(os.path.splitext(name)[1].lower()):
-            raise LstmcoreError(f"{path}: this kind of file is not read. {advice}")
-        else:
-            self._add_index(path)
-
-    def _add_index(self, path: str) -> None:
-        """Add a table, or a list of files."""
-        self._indexes.append(path)
-        content = read_text(Path(path), tables.MAX_FILE_BYTES)
-        names = [name.strip() for name in content.splitlines()]
-        first = next(filter(None, names), "")
-        is_list = "\t" not in first and split_suffix(first)[1] and locate(first, path)
-        if path.lower().endswith(TABLE_SUFFIXES) or (
-            not is_list and tables.find_separator(content)
-        ):
-            self._add_rows(path, tables.read_table(Path(path), content))
-            return
-        if not any(split_suffix(name)[1] for name in names):
-            raise LstmcoreError(
-                f"{path}: this is neither a list of files nor a table of images and text. Give a "
-                "folder of images and .gt.txt files, or see docs/ground-truth.md for other kinds."
-            )
-        for number, name in enumerate(names, 1):
-            if found := locate(name, path):
-                self._add_file(found, listed=True)
-            elif name:
-                self.faults.append(_not_found(f"{path}:{number}", name))
-
-    def _add_table_of(self, unpaired: list[Family], path: str) -> bool:
-        """Add a table that lies in a folder, if it names images that have no other text."""
-        self._indexes.append(path)
-        try:
-            content = read_text(Path(path), tables.MAX_FILE_BYTES)
-            rows = list(tables.read_table(Path(path), content))
-        except LstmcoreError as error:
-            fault = Fault.from_error("not read", path, error)
-            # Images without a text suggest that this table was meant to give it.
-            self.faults.append(fault if unpaired else fault.as_remark())
-            return False
-        free = {os.path.abspath(image) for family in unpaired for image in family.values()}
-        images = (locate(row.image, path) for row in rows if isinstance(row, tables.Row))
-        if self.entries and not any(image and os.path.abspath(image) in free for image in images):
-            cause = "the table names no image of this folder that lacks a text"
-            remedy = "To use it all the same, give it as a source of its own."
-            self.faults.append(Fault("not read", path, cause, remedy, rejected=False))
-            return False
-        self._add_rows(path, rows)
-        return True
-
-    def _add_rows(self, path: str, rows: Iterable[tables.Row | Fault]) -> None:
-        for row in rows:
-            if isinstance(row, Fault):
-                self.faults.append(row)
-            elif image := locate(row.image, path):
-                self.entries.append(Entry("table", row.where, image, row.text))
+    def _drop_used(self) -> None:
+        found = self._found
+        used, spare = self._used(found.spare), []
+        for scan, kin in found.spare:
+            if used.isdisjoint(map(os.path.abspath, kin.files.values())):
+                spare.append((scan, kin))
             else:
-                self.faults.append(_not_found(row.where, row.image))
+                self._partly_used.add(kin.folder)
+                self._gave_images.add(scan)
+        found.spare = spare
 
-    def _add_layout(self, path: str, named_by_user: bool) -> bool:
-        """Add a PAGE or ALTO file. Return False for XML of another kind."""
-        try:
-            kind, named = layouts.read_head(Path(path))
-        except LstmcoreError as error:
-            self._indexes.append(path)
-            self.faults.append(Fault.from_error("unreadable file", path, error))
-            return True
-        if kind is None:
-            cause, remedy = "this XML is neither PAGE nor ALTO", "Export pages as one of these."
-            self._indexes.append(path)
-            self.faults.append(Fault("not read", path, cause, remedy, rejected=named_by_user))
-            return False
-        self.entries.append(Entry(kind, path, self._page_image(path, named), named))
-        return True
+    def _pair_apart(self, waiting: list[Waiting]) -> None:
+        """Pair the texts of folders in which none has an image with folders of spare images."""
+        found, by_kind = self._found, defaultdict(list)
+        for one in waiting:
+            if one.folder in found.paired_texts:
+                self._give(one, [])
+            else:
+                by_kind[one.entry.kind].append(one)
+        for kind in sorted(by_kind, key=lambda kind: FORMATS[kind].rank):
+            offers = self._offers(by_kind[kind], self._image_folders(kind))
+            best: dict[str, tuple[int, int]] = {}  # A folder goes to the texts that lie nearest.
+            for _, distance, images in offers:
+                for folder in map(os.path.dirname, images):
+                    best[folder] = min(distance, best.get(folder, distance))
+            for one, distance, images in offers:
+                self._give(one, [its for its in images if best[os.path.dirname(its)] == distance])
 
-    def _page_image(self, path: str, named: str) -> str | None:
-        """Look for the named image, then for one of the XML's own name, here and above."""
-        named = named.removeprefix("file://").replace("\\", "/")
-        names = [named, os.path.basename(named), os.path.basename(unquote(named))]
-        folder, name = os.path.split(path)
-        folders = (folder, os.path.dirname(os.path.abspath(folder)))
-        if found := first_file(folders, names):
-            return found
-        stem = split_suffix(name)[0]
-        for place in folders:
-            for own in (stem, split_suffix(stem)[0], os.path.splitext(stem)[0]):
-                if images := images_of(self._families_in(place).get(own, {})):
-                    return images[0]
-        return None
+    def _offers(
+        self, waiting: list[Waiting], pool: ImageFolders
+    ) -> list[tuple[Waiting, tuple[int, int], list[str]]]:
+        """Find the candidates for each text, and how far off they lie."""
+        by_folder = defaultdict(list)
+        for one in waiting:
+            by_folder[one.folder].append(one)
+        offers = []
+        for folder, texts in by_folder.items():
+            wishes, scan = [one.wish for one in texts], texts[0].scan
+            distance, images = pool.grant(folder, scan, wishes)
+            if not any(images) and FORMATS[texts[0].entry.kind].is_page:
+                # A page names its image and its size, so it may look outside the sources.
+                sisters = self._found.resolver.image_sisters(folder)
+                distance, images = sisters.grant(folder, scan, wishes)
+            offers += [(one, distance, each) for one, each in zip(texts, images, strict=True)]
+        return offers
+
+    def _image_folders(self, kind: str) -> ImageFolders:
+        """Offer the folders in which no image has a text, but a page to each of its formats."""
+        found = self._found
+        others = {name for name, one in FORMATS.items() if one.is_page and name != kind}
+        may_share = others if FORMATS[kind].is_page else set()
+        pool = ImageFolders()
+        for scan, kin in [*found.spare, *(found.page_images if may_share else ())]:
+            if found.paired_images[os.path.abspath(kin.folder)] <= may_share:
+                pool.add(kin.folder, {kin.stem: kin.files}, scan)
+        return pool
+
+    def _give(self, one: Waiting, images: list[str]) -> None:
+        entry = one.entry
+        if len(images) == 1:
+            entry.images[one.at] = images[0]
+            self._kinds_apart[os.path.dirname(images[0])].add(entry.kind)
+        elif images:
+            entry.images[one.at] = leftovers.not_unique(entry.file, map(os.path.dirname, images))
+        if not FORMATS[entry.kind].is_page:
+            if len(images) == 1:
+                one.scan.entries.append(entry)
+            else:
+                self._lone.append(one)
+        if len(images) > 1:
+            self._disputed.update(os.path.dirname(image) for image in images)
+
+    def _read_tables(self) -> Iterator[tuple[Scan, Entry, list[Fault]]]:
+        """Add the tables that the user has named, and yield those that lie in folders."""
+        found = self._found
+        for scan, path, stems in found.named_tables:
+            scan.consulted.append(path)
+            entry, faults = indexes.table_entry(path, stems, found.resolver, found.given)
+            scan.entries += [entry] if entry else []
+            scan.faults += faults
+        stems = {kin.stem for _, kin in found.spare}
+        lone = [(scan, kin.files[".txt"]) for scan, kin in found.plain if kin.stem not in stems]
+        wanting = {scan for scan in found.scans if stems or not scan.entries}
+        for scan, path in sorted([*found.others, *lone], key=lambda one: one[1]):
+            if not indexes.may_be_table(path, stems, by_content=scan in wanting):
+                continue
+            scan.consulted.append(path)
+            try:
+                entry, faults = indexes.table_entry(path, stems, found.resolver, found.given)
+            except LstmcoreError as error:
+                entry, faults = None, [Fault.from_error("not read", path, error)]
+            if entry and entry.table and (what := columns.only_annotations(entry.table)):
+                cause, remedy = f"the table holds {what}", columns.PLAIN_TEXT_WANTED
+                entry, faults = None, [Fault("not a transcription", path, cause, remedy)]
+            if entry:
+                yield scan, entry, faults
+            elif any(fault.kind == leftovers.UNCLEAR for fault in faults):
+                scan.faults += faults
+                self._disputed.update(kin.folder for its, kin in found.spare if its is scan)
+            else:
+                self._unread += [(scan, fault) for fault in faults if fault.rejected]
+
+    def _add_tables(self, tables: list[tuple[Scan, Entry, list[Fault]]], used: set[str]) -> None:
+        """Add those that name an image which has no other text."""
+        for scan, entry, faults in tables:
+            images = set(_absolute_images([entry]))
+            if images and used.issuperset(images):
+                cause = "the table names no image that lacks a text"
+                remedy = "To use it all the same, give it as a source of its own."
+                scan.faults.append(Fault("not read", entry.file, cause, remedy, rejected=False))
+            else:
+                scan.entries.append(entry)
+                scan.faults += faults
+        if tables or self._found.named_tables:
+            self._drop_used()
+
+    def _add_plain_texts(self) -> None:
+        found, spare = self._found, []
+        for scan, kin in found.spare:
+            if ".txt" in kin.files and not found.is_ocr_output(scan, kin):
+                found.add_pair(scan, "txt", kin.files[".txt"], kin)
+            else:
+                spare.append((scan, kin))
+        found.spare = spare
+        tables = {file for scan in found.scans for file in scan.consulted}
+        waiting = [
+            Waiting(scan, Entry("txt", kin.files[".txt"], [""]), 0, kin.folder, Wish((kin.stem,)))
+            for scan, kin in found.plain
+            if kin.files[".txt"] not in tables
+        ]
+        if waiting:
+            self._pair_apart(waiting)
+            self._drop_used()
+
+    def _tell_of_leftovers(self) -> None:
+        found = self._found
+        spare: dict[Scan, list[Kin]] = defaultdict(list)
+        for scan, kin in found.spare:
+            if kin.folder not in self._disputed and not found.workspaces.lists_any(
+                kin.files.values()
+            ):
+                spare[scan].append(kin)
+        for scan, fault in self._unread:
+            spare[scan] = self._blame_table(scan, fault, spare[scan])
+        lone: dict[Scan, list[Waiting]] = defaultdict(list)
+        for one in self._lone:
+            lone[one.scan].append(one)
+        everywhere = {entry.kind for scan in found.scans for entry in scan.entries}
+        for scan in found.scans:
+            kinds = {entry.kind for entry in scan.entries} or everywhere
+            faults = [
+                *self._texts_left(scan, lone[scan]),
+                *self._images_left(spare[scan], kinds <= _LINE_KINDS),
+            ]
+            inventory = found.inventories.get(scan)
+            is_explained = any(one.rejected for one in scan.faults) or any(
+                one.kind != leftovers.MISSING for one in faults
+            )
+            gave = scan in self._gave_images or any(
+                kin.folder in self._disputed for kin in (inventory.kin if inventory else ())
+            )
+            if inventory and not (scan.entries or gave or is_explained):
+                lines = sum(fault.lines for fault in faults if fault.rejected)
+                faults = [leftovers.found_instead(str(scan.source), inventory, lines)]
+            scan.faults += faults
+
+    def _blame_table(self, scan: Scan, fault: Fault, spare: list[Kin]) -> list[Kin]:
+        """Tell of a table that gave no line. It answers for the spare images below its folder."""
+        inside = os.path.join(os.path.dirname(fault.where), "")
+        left = [kin for kin in spare if not images_of(kin.files)[0].startswith(inside)]
+        is_loss = not scan.entries or (
+            len(left) < len(spare) and fault.kind != "not a transcription"
+        )
+        lines = max(fault.lines, len(spare) - len(left))
+        scan.faults.append(replace(fault, lines=lines) if is_loss else fault.as_remark())
+        return left
+
+    def _texts_left(self, scan: Scan, lone: list[Waiting]) -> Iterator[Fault]:
+        if not lone:
+            return
+        paired = {(os.path.dirname(entry.file), entry.kind) for entry in scan.entries}
+        groups = defaultdict(list)
+        for one in lone:
+            image = one.entry.images[0]
+            doubt = replace(image, where=one.folder) if isinstance(image, Fault) else None
+            groups[os.path.dirname(one.entry.file), one.entry.kind, doubt].append(one.entry.file)
+        for (folder, kind, doubt), files in groups.items():
+            is_alone = (folder, kind) not in paired
+            # A .txt file in a folder may be anything, such as a README.
+            is_meant = kind != "txt" or scan not in self._found.inventories
+            if doubt:
+                yield replace(doubt, lines=len(files))
+            elif is_meant or not is_alone:
+                yield from leftovers.without_image(files, is_alone, rejected=is_meant)
+
+    def _images_left(self, spare: list[Kin], only_lines: bool) -> Iterator[Fault]:
+        found, by_folder = self._found, defaultdict(list)
+        for kin in spare:
+            by_folder[kin.folder].append(kin)
+        for folder, images in by_folder.items():
+            kinds = found.paired_images[os.path.abspath(folder)] | self._kinds_apart[folder]
+            is_alone = not kinds and folder not in self._partly_used
+            # Beside pages and tables, a spare image is rarely a line that lost its text.
+            are_lines = only_lines or not _LINE_KINDS.isdisjoint(kinds)
+            yield from leftovers.without_text(images, is_alone, are_lines)
 
 
-def _without_text(image: str, rejected: bool) -> Fault:
-    stem = stem_of(image)
-    remedy = "Write the line's text into that file, or move the image away."
-    return Fault("missing partner", image, f"there is no {stem}{TEXT_SUFFIX}", remedy, rejected)
+def _absolute_images(entries: Iterable[Entry]) -> Iterator[str]:
+    images = (image for entry in entries for image in entry.images)
+    return (os.path.abspath(image) for image in images if isinstance(image, str))
 
 
-def _not_found(where: str, name: str) -> Fault:
-    remedy = "Give the path in full, or from the folder of the table or list."
-    return Fault("missing partner", where, f"there is no file {name[:200]!r}", remedy)
+def _names_its_text(entry: Entry) -> bool:
+    return entry.table is not None and columns.names_its_text(entry.table)
+
+
+def _has_heading(entry: Entry) -> bool:
+    return entry.table is not None and entry.table.heading is not None

@@ -26,9 +26,6 @@ _BLOCK_BYTES = 8 * 2**20
 def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     """Store the lines of a survey, whose images lie in `spool`."""
     members = survey.members
-    lowest: dict[bytes, float] = {}
-    for member in members:
-        lowest[member.line.digest] = min(member.draw, lowest.get(member.line.digest, member.draw))
     for name, strings in (
         ("texts", [member.line.text for member in members]),
         ("names", [member.line.name for member in members]),
@@ -38,8 +35,7 @@ def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     file["sizes"] = np.array([member.line.size for member in members], np.int32)
     file["sources"] = np.array([member.source for member in members], np.int32)
     file["roles"] = np.array([member.role for member in members], np.uint8)
-    # Copies of an image share one draw, so that they also stay together in folds.
-    file["draws"] = np.array([lowest[member.line.digest] for member in members])
+    file["draws"] = np.array([member.lot for member in members])  # the format's name for lots
     file["offsets"] = np.cumsum([0, *(member.place[1] for member in members)], dtype=np.int64)
     file.attrs["summary"] = json.dumps(survey.summary())
     file.attrs["content_id"] = _copy_images(file, members, spool)

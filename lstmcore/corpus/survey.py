@@ -10,24 +10,34 @@ from typing import Any
 import numpy as np
 
 from lstmcore.config.settings import Settings
+from lstmcore.corpus.checks import Line
+from lstmcore.corpus.copies import LONG_TEXT, group_copies, surplus
 from lstmcore.corpus.faults import Fault, counted, loss_obstacle
-from lstmcore.corpus.lines import Handling, Line
+from lstmcore.corpus.readers import WHAT_IS_READ
+from lstmcore.corpus.records import Handling
+from lstmcore.corpus.rules import Rules
 from lstmcore.corpus.sources import read_sources
-from lstmcore.corpus.splitting import ALWAYS_TRAIN, ROLES, TEST, TRAIN, VALIDATION, draw, held_out
-from lstmcore.text.normalise import describe
+from lstmcore.corpus.spellings import character_remarks
+from lstmcore.corpus.splitting import ALWAYS_TRAIN, ROLES, TEST, TRAIN, VALIDATION, held_out, lot
 
-RARE_BELOW = 3
+# A shorter text may be all that shows some character, so its renderings are split like scans.
+MIN_TEXT_KEPT_TOGETHER = 4
+MAX_SHARE_OF_KNOWN_TEXTS = 0.1
 
 
 @dataclass(slots=True)
 class Member:
-    """A line of the corpus. Its encoded image is not held: `place` is where `keep` put it."""
+    """A line of the corpus. Its encoded image is not held: `place` is where `keep` put it.
+
+    Copies of one line have the same `group`.
+    """
 
     line: Line
     source: int
     role: int
-    draw: float
+    lot: float
     place: tuple[int, int]
+    group: int = 0
 
 
 class Survey:
@@ -47,17 +57,21 @@ class Survey:
         self._split_obstacle: str | None = None
 
         self._paths: list[Path] = []
+        self._rules = Rules.of(settings.data)
         scans, split_by = len(settings.ground_truth), settings.data.split_by
         self._read(settings.ground_truth, TRAIN, split_by)
         self._read(rendered, TRAIN, "line")
         self._read(settings.validation_data, VALIDATION, split_by)
         self._read(settings.test_data, TEST, split_by)
+        self.faults += self._rules.account()
         self._leave_out_nested_sets()
+        self._count_copies_once()
         self._reject_overlap()
         if not settings.validation_data:
             self._split(scans)
-            self._reject_overlap()
-        self.faults += [*self._duplicates(), *self._character_remarks()]
+            self.faults += self._known_texts()
+        lines = [(member.line, member.role) for member in self.members]
+        self.faults += character_remarks(lines, settings.data.replace)
 
     def reject(self, faults: dict[int, Fault]) -> None:
         """Take out the members at these positions."""
@@ -71,8 +85,7 @@ class Survey:
         if not self.members and not any(fault.rejected for fault in self.faults):
             return (
                 f"{', '.join(map(str, self._paths)) or 'ground_truth'}: there is no usable line. "
-                "Give line images beside .gt.txt files, PAGE or ALTO pages, .lstmf or .box files, "
-                "or a table of images and text."
+                f"{WHAT_IS_READ}"
             )
         if found := loss_obstacle(len(self.members), self.faults, settings.data.max_rejected_share):
             return found
@@ -84,8 +97,9 @@ class Survey:
     def summary(self) -> dict[str, Any]:
         """Count lines and faults. found = usable + rejected; usable = train + validation + test."""
         roles = Counter(member.role for member in self.members)
-        rejected = Counter(fault.kind for fault in self.faults if fault.rejected)
-        doubtful = Counter(fault.kind for fault in self.faults if not fault.rejected)
+        rejected, doubtful = Counter[str](), Counter[str]()
+        for fault in self.faults:
+            (rejected if fault.rejected else doubtful)[fault.kind] += fault.count
         texts = [member.line.text for member in self.members]
         return {
             "found": len(self.members) + rejected.total(),
@@ -115,34 +129,44 @@ class Survey:
             return
         settings, first = self._settings, len(self._paths)
         self._paths += paths
-        data = settings.data.for_model(settings.start_model)
-        handling = Handling(data.cut, bool(data.vertical))
+        data = settings.data
+        if data.vertical is None:  # Only then may the step read the start model's name.
+            data = data.for_model(settings.start_model)
+        handling = Handling(data.cut, bool(data.vertical), data.text_column)
         roots = [path if path.is_dir() else path.parent for path in paths]
-        for at, found in read_sources(paths, handling, self._cores, settings.folder, spawn=True):
+        stream = read_sources(paths, handling, self._cores, settings.folder, True, self._rules)
+        for at, found in stream:
             if isinstance(found, Fault):
                 self.faults.append(found)
                 continue
             place = self._keep(found.encoded), len(found.encoded)
             found.encoded = b""
-            key = found.digest if split_by == "line" else _group(found, roots[at], split_by)
-            self.members.append(Member(found, first + at, role, draw(settings.seed, key), place))
+            key = _split_key(found, roots[at], split_by)
+            self.members.append(Member(found, first + at, role, lot(settings.seed, key), place))
 
     def _split(self, scans: int) -> None:
         pool = [member for member in self.members if member.role == TRAIN]
-        # The model is meant for the scans, so they alone choose it if there are enough to split.
-        if len({member.draw for member in pool if member.source < scans}) > 1:
-            for member in pool:
-                member.draw = member.draw if member.source < scans else ALWAYS_TRAIN
-        draws = np.array([member.draw for member in pool])
         data = self._settings.data
-        if len(np.unique(draws)) < 2:
+        if data.split_by == "line" and len({member.lot for member in pool}) == 1:
+            for member in pool:  # All are renderings of one text.
+                member.lot = lot(self._settings.seed, member.line.digest)
+        # The model is meant for the scans, so they alone choose it if there are enough to split.
+        if len({member.lot for member in pool if member.source < scans}) > 1:
+            for member in pool:
+                member.lot = member.lot if member.source < scans else ALWAYS_TRAIN
+        # Copies that are kept follow the first, also into its fold.
+        first: dict[int, float] = {}
+        for member in pool:
+            member.lot = first.setdefault(member.group, member.lot)
+        lots = np.array([member.lot for member in pool])
+        if len(np.unique(lots)) < 2:
             others = "" if data.split_by == "line" else ", set data.split_by=line"
             self._split_obstacle = (
                 f"Training and validation need at least two different {data.split_by}s, and there "
                 f"is one. Add more{others}, or give validation_data."
             )
             return
-        for member, is_held in zip(pool, held_out(draws, data.validation_share), strict=True):
+        for member, is_held in zip(pool, held_out(lots, data.validation_share), strict=True):
             member.role = VALIDATION if is_held else TRAIN
 
     def _leave_out_nested_sets(self) -> None:
@@ -165,57 +189,50 @@ class Survey:
             remedy = "Nothing to do, unless both are meant to be different sets."
             self.faults.append(Fault("nested sets", str(self._paths[source]), cause, remedy, False))
 
+    def _count_copies_once(self) -> None:
+        """Leave one of a line's copies in each role."""
+        lines = [member.line for member in self.members]
+        for member, group in zip(self.members, group_copies(lines), strict=True):
+            member.group = group
+        groups = [(member.role, member.group) for member in self.members]
+        left_out, faults = surplus(lines, groups, self._settings.data.keep_copies)
+        self.members = [member for at, member in enumerate(self.members) if at not in left_out]
+        self.faults += faults
+
     def _reject_overlap(self) -> None:
-        """Keep an image only in the last of the roles in which it occurs."""
+        """Keep a line only in the last of the roles in which it occurs."""
         if self._settings.data.keep_overlap:
             return
-        last: dict[bytes, Member] = {}
+        last: dict[int, Member] = {}
         for member in self.members:
-            if member.role > last.setdefault(member.line.digest, member).role:
-                last[member.line.digest] = member
+            if member.role > last.setdefault(member.group, member).role:
+                last[member.group] = member
         remedy = "Remove one of the two: a model cannot be judged on lines that it has seen."
         faults = {}
         for at, member in enumerate(self.members):
-            if (other := last[member.line.digest]).role != member.role:
-                cause = f"the same image is the {ROLES[other.role]} line {other.line.name}"
+            if (other := last[member.group]).role != member.role:
+                cause = f"it is a copy of the {ROLES[other.role]} line {other.line.name}"
                 faults[at] = Fault("also held out", member.line.name, cause, remedy)
         self.reject(faults)
 
-    def _duplicates(self) -> Iterator[Fault]:
-        first: dict[bytes, Line] = {}
-        for line in (member.line for member in self.members):
-            other = first.setdefault(line.digest, line)
-            if other.text != line.text:
-                cause = f"{other.name} has the same image, but another text"
-                yield Fault("conflicting texts", line.name, cause, "Correct one of them.", False)
-            elif other is not line:
-                cause = f"the same image and text as {other.name}"
-                remedy = "Remove one, unless the line should count twice."
-                yield Fault("duplicate", line.name, cause, remedy, rejected=False)
-
-    def _character_remarks(self) -> Iterator[Fault]:
-        counts: list[Counter[str]] = [Counter() for _ in ROLES]
-        for member in self.members:
-            counts[member.role].update(member.line.text)
-        unseen = (counts[VALIDATION] + counts[TEST]).keys() - counts[TRAIN].keys()
-        wanted = unseen | {letter for letter, n in counts[TRAIN].items() if n < RARE_BELOW}
-        for member in self.members:
-            for letter in sorted(wanted.intersection(member.line.text)):
-                wanted.remove(letter)
-                if letter in unseen:
-                    roles = " and ".join(
-                        ROLES[at] for at in (VALIDATION, TEST) if counts[at][letter]
-                    )
-                    kind, cause = "character not in training", f"occurs only in {roles} lines"
-                else:
-                    times = counted(counts[TRAIN][letter], "time")
-                    kind, cause = "rare character", f"occurs {times} in the training lines"
-                remedy = "Correct it if it is a slip, or else add training lines that have it."
-                yield Fault(kind, member.line.name, f"{describe(letter)} {cause}", remedy, False)
+    def _known_texts(self) -> Iterator[Fault]:
+        """Remark on validation lines that a model could read from memory."""
+        held = [member.line for member in self.members if member.role == VALIDATION]
+        trained = {member.line.text for member in self.members if member.role == TRAIN}
+        known = [line for line in held if len(line.text) >= LONG_TEXT and line.text in trained]
+        if len(known) > max(MAX_SHARE_OF_KNOWN_TEXTS * len(held), 1):
+            cause = f"this and {len(known) - 1:,} more validation lines have a training line's text"
+            remedy = "If a generator rendered each text several times, set data.split_by=text."
+            yield Fault("same text", known[0].name, cause, remedy, rejected=False)
 
 
-def _group(line: Line, root: Path, split_by: str) -> bytes:
-    """Name a line's page or folder from its source's folder on, wherever that folder lies."""
+def _split_key(line: Line, root: Path, split_by: str) -> bytes:
+    """Identify what stays together. Pages and folders are named from their source's folder on."""
+    may_recur = line.rendered and len(line.text) >= MIN_TEXT_KEPT_TOGETHER
+    if split_by == "text" or (split_by == "line" and may_recur):
+        return line.text.encode()
+    if split_by == "line":
+        return line.digest
     page = Path(os.path.relpath(line.page, root))
     if split_by == "page":
         return os.fsencode(page)

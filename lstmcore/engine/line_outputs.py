@@ -11,7 +11,7 @@ import numpy as np
 from lstmcore.config.optimization import LOOPED, OptimizeOptions
 from lstmcore.engine.forward import LINES_PER_TASK, Forward, Noise
 from lstmcore.engine.workers import Workers
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError, LstmcoreError
 from lstmcore.images.prepare import network_input, scale_line, scaled_size
 from lstmcore.model.model import Model
 
@@ -26,7 +26,7 @@ MAX_WIDTH = 65_536
 _WINDOW_PER_CORE = 128
 
 
-class TooWide(LstmcoreError):
+class TooWide(InputError):
     """An image is too wide for its height. The message leaves naming it to the caller."""
 
 
@@ -98,8 +98,10 @@ class LineOutputs:
         new_width, new_height = scaled_size(width, height, network.input)
         if new_width > MAX_WIDTH:
             return TooWide(
+                "",
                 f"an image of {width} x {height} pixels is {new_width:,} wide at the model's "
-                f"height, and the limit is {MAX_WIDTH:,}. Cut it into shorter lines."
+                f"height, and the limit is {MAX_WIDTH:,}",
+                "Cut it into shorter lines.",
             )
         if min(new_width, new_height) < network.x_reduction:
             return None

@@ -8,8 +8,9 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from lstmcore.corpus.faults import Fault, refusal
-from lstmcore.corpus.lines import Line
+from lstmcore.corpus.checks import Line
+from lstmcore.corpus.copies import group_copies, surplus
+from lstmcore.corpus.faults import Fault, refusal, total
 from lstmcore.documents import Document
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.errors import LstmcoreError
@@ -54,7 +55,7 @@ class Evaluation:
     def document(self) -> Document:
         """Return everything but the single lines, ready for JSON."""
         document = self.scores | {"bcer": self.bcer, "bwer": self.bwer}
-        document["rejected"] = len(self.rejected)
+        document["rejected"] = total(self.rejected)
         document["faults"] = [asdict(fault) for fault in self.rejected]
         if self.grid:
             document["grid_search"] = self.grid.document()
@@ -62,22 +63,28 @@ class Evaluation:
 
 
 def read_ground_truth(
-    recognizer: Recognizer, found: Iterable[Line | Fault], spool: IO[bytes]
+    recognizer: Recognizer,
+    found: Iterable[Line | Fault],
+    spool: IO[bytes],
+    keep_copies: bool = False,
 ) -> tuple[Scored, list[Fault]]:
-    """Score the usable lines, and return the faults of the others.
+    """Score each usable line once, and return the faults of the others.
 
     Images wait in the empty file `spool`, not in memory.
     """
-    names, truths, images, faults = [], [], [], []
+    usable, images, faults = [], [], []
     for line in found:
         if isinstance(line, Fault):
             faults.append(line)
         else:
-            names.append(line.name)
-            truths.append(line.text)
+            usable.append(line)
             images.append(_spooled(line, spool))
-    with Progress("Recognising", len(names)) as progress:
-        lines = LineSet(names, truths, images)
+            line.encoded = b""
+    left_out, remarks = surplus(usable, group_copies(usable), keep_copies)
+    faults += remarks
+    lines = LineSet([line.name for line in usable], [line.text for line in usable], images)
+    lines = lines.only([at for at in range(len(usable)) if at not in left_out])
+    with Progress("Recognising", len(lines)) as progress:
         scored = read_and_score(recognizer, lines, progress=progress, faults=faults)
     if not scored.lines:
         raise refusal("There is no usable line to evaluate.", faults)

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError
 from lstmcore.files import read_bytes
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -25,6 +25,8 @@ _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
 # What Pillow's readers raise for a damaged file.
 _DAMAGE = (OSError, SyntaxError, ValueError, TypeError, LookupError, OverflowError, struct.error)
 
+_RENDERED = "Software", "lstmcore render"
+
 # The limits above take the place of Pillow's warning.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -32,7 +34,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 def read_image(path: Path) -> np.ndarray:
     """Read the image of a line."""
     if os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        raise LstmcoreError(f"{path}: this is a folder. Name its images, as in {path / '*.png'}.")
+        raise InputError(path, "this is a folder", f"Name its images, as in {path / '*.png'}.")
     return decode_image(read_bytes(path, MAX_FILE_BYTES), path)
 
 
@@ -79,15 +81,13 @@ def _opened(
         raise _oversized(name, "too many pixels", max_pixels) from error
     except UnidentifiedImageError as error:
         what = "is not an image in a known format" if data else "is empty"
-        raise LstmcoreError(f"{name}: the file {what}. Save it as PNG, TIFF or JPEG.") from error
+        raise InputError(name, f"the file {what}", "Save it as PNG, TIFF or JPEG.") from error
     except EOFError as error:
-        raise LstmcoreError(
-            f"{name}: the image has no page {frame}, counted from 0. Check that it is complete."
-        ) from error
+        cause = f"the image has no page {frame}, counted from 0"
+        raise InputError(name, cause, "Check that it is complete.") from error
     except _DAMAGE as error:
-        raise LstmcoreError(
-            f"{name}: the image is damaged ({error}). Restore it, or save it again."
-        ) from error
+        cause = f"the image is damaged ({error})"
+        raise InputError(name, cause, "Restore it, or save it again.") from error
 
 
 def to_array(image: Image.Image) -> np.ndarray:
@@ -99,18 +99,27 @@ def to_array(image: Image.Image) -> np.ndarray:
     return np.asarray(image)
 
 
-def encode_png(pixels: np.ndarray) -> bytes:
-    """Encode without loss, and quickly rather than tightly."""
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+def encode_png(pixels: np.ndarray, rendered: bool = False) -> bytes:
+    """Encode without loss, and quickly rather than tightly. `rendered` tags the file as such."""
+    file, tags = io.BytesIO(), PngImagePlugin.PngInfo()
+    if rendered:
+        tags.add_text(*_RENDERED)
+    image = Image.fromarray(pixels)
+    image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE, pnginfo=tags)
     return file.getvalue()
 
 
-def _oversized(name: str | Path, found: str, max_pixels: int) -> LstmcoreError:
-    return LstmcoreError(
-        f"{name}: the image has {found}, and the limit is {max_pixels // 10**6} million, or "
-        f"{MAX_SIDE:,} on a side. Crop it or scale it down."
+def is_rendered(data: bytes) -> bool:
+    """Whether an image file has the tag that `encode_png` puts right after the header."""
+    return "\0".join(_RENDERED).encode() in data[:100]
+
+
+def _oversized(name: str | Path, found: str, max_pixels: int) -> InputError:
+    cause = (
+        f"the image has {found}, and the limit is {max_pixels // 10**6} million, or "
+        f"{MAX_SIDE:,} on a side"
     )
+    return InputError(name, cause, "Crop it or scale it down.")
 
 
 def _upright(image: Image.Image, size: tuple[float, float] | None) -> Image.Image:

@@ -71,7 +71,7 @@ def _write_lines(settings: RenderSettings, seed: int, folder: Path, task: _Task)
     for number, (text, font) in task:
         rng = np.random.default_rng([seed, number])
         pixels = render_line(text, font, settings.size, settings.degradation, rng)
-        (folder / f"{number:06}.png").write_bytes(encode_png(pixels))
+        (folder / f"{number:06}.png").write_bytes(encode_png(pixels, rendered=True))
         (folder / f"{number:06}.gt.txt").write_bytes(f"{text}\n".encode())
     return len(task)
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
-from lstmcore.corpus.faults import Fault
+from lstmcore.corpus.faults import Fault, total
 from lstmcore.documents import Document
 from lstmcore.evaluation.line_set import LineSet
 from lstmcore.evaluation.suspects import UNRELATED, disagreement, rank
@@ -65,8 +65,8 @@ def fault_findings(faults: Sequence[Fault]) -> Document:
     found = {}
     for title, rejected in (("rejected", True), ("doubtful", False)):
         chosen = [fault for fault in faults if fault.rejected == rejected]
-        rows = [[fault.where, fault.cause, fault.remedy] for fault in chosen[:MOST_FAULTS]]
-        found[title] = {"count": len(chosen), "rows": rows}
+        rows = [[fault.place, fault.cause, fault.remedy] for fault in chosen[:MOST_FAULTS]]
+        found[title] = {"count": total(chosen), "shown": total(chosen[:MOST_FAULTS]), "rows": rows}
     return found
 
 

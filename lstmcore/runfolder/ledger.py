@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lstmcore.corpus.inventory import LEDGER, is_run_folder
 from lstmcore.documents import read_document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import file_digest
 
-LEDGER = ".lstmcore.json"
 # In these, we overwrite and delete without asking whose a file is.
 OWN_FOLDERS = (layout.WORK, layout.LOGS, layout.DEBUG, ".snakemake")
 
@@ -58,8 +58,7 @@ def read_ledger(folder: Path) -> Ledger:
 def refuse_foreign_folder(folder: Path, names: Iterable[str]) -> None:
     """Stop unless a run can write its own folders and the files `names` here."""
     ledger = read_ledger(folder)
-    marks = folder / LEDGER, folder / layout.WORK / "plan.json"  # The second is lstmcore 0.1's.
-    if not ledger.files and not any(map(os.path.isfile, marks)):
+    if not ledger.files and not is_run_folder(folder):
         names = [*names, *(name for name in OWN_FOLDERS if not _is_empty_folder(folder / name))]
     ledger.refuse_foreign(names)
 

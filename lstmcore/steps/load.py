@@ -13,9 +13,6 @@ log = logging.getLogger(__name__)
 
 
 def run(job: Job, output: Output, rendered: Input | None = None) -> None:
-    settings = job.settings
-    if settings.data.vertical is not None:  # Then the start model has no say.
-        settings = settings.model_copy(update={"start_model": None})
     with (
         hdf5.create(output, "corpus", job.key) as file,
         tempfile.TemporaryFile(dir=output.parent) as spool,
@@ -26,7 +23,7 @@ def run(job: Job, output: Output, rendered: Input | None = None) -> None:
             spool.write(encoded)
             return offset
 
-        survey = Survey(settings, [rendered] if rendered else [], job.cores, keep)
+        survey = Survey(job.settings, [rendered] if rendered else [], job.cores, keep)
         if obstacle := survey.obstacle():
             raise refusal(obstacle, survey.faults)
         write_corpus(file, survey, spool)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError
 
 
 class Malformed(ValueError):
@@ -21,7 +21,7 @@ def blaming(path: Path, remedy: str) -> Iterator[None]:
     try:
         yield
     except Malformed as error:
-        raise LstmcoreError(f"{path}: {error}. {remedy}") from error
+        raise InputError(path, str(error), remedy) from error
 
 
 class Reader:

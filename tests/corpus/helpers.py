@@ -2,7 +2,7 @@
 
 from lstmcore.config.loading import load_settings
 from lstmcore.corpus.faults import Fault
-from lstmcore.corpus.lines import Handling
+from lstmcore.corpus.records import Handling
 from lstmcore.corpus.sources import read_lines
 from lstmcore.corpus.survey import Survey
 

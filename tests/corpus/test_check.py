@@ -38,7 +38,7 @@ def test_the_counts_add_up_and_each_fault_has_file_cause_and_remedy(tmp_path):
     assert found["rejected_by_kind"] == {"missing partner": 1, "text too long": 1}
     printed = check(tmp_path).stdout
     for fault in found["faults"]:
-        assert f"{fault['where']}: {fault['cause']}" in printed and fault["remedy"] in printed
+        assert all(fault[part] in printed for part in ("where", "cause", "remedy"))
 
 
 def test_frames_are_judged_by_the_spec(tmp_path):

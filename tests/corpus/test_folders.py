@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from lstmcore.corpus.filenames import families_in
-from lstmcore.corpus.scan import Scan
+from lstmcore.corpus.scan import scan_all
 from lstmcore.errors import LstmcoreError
 from tests.corpus.helpers import read, texts
 from tests.samples import line_image, rendered_lines, write_lines
@@ -82,16 +82,18 @@ def test_tesstrains_by_products_and_earlier_results_are_not_lines(tmp_path):
     for name in ("a.box", "a.lstmf", "notes.txt"):
         (tmp_path / name).write_text("x")
     pair(tmp_path / "results")
-    for name in ("metrics.json", "report.html"):
-        (tmp_path / "results" / name).touch()
+    (tmp_path / "results" / ".lstmcore.json").touch()
     assert texts(tmp_path) == [TEXT]
-    assert Scan(tmp_path).files() == [str(tmp_path / "a.gt.txt"), str(tmp_path / "a.png")]
+    assert next(scan_all([tmp_path])).files() == [
+        str(tmp_path / "a.gt.txt"),
+        str(tmp_path / "a.png"),
+    ]
 
 
 def test_a_folder_is_listed_once_however_many_of_its_files_are_named(tmp_path):
     for name in "abc":
         pair(tmp_path, f"{name}.png", f"{name}.gt.txt", name)
-    with mock.patch("lstmcore.corpus.scan.families_in", side_effect=families_in) as listing:
+    with mock.patch("lstmcore.corpus.pairing.families_in", side_effect=families_in) as listing:
         assert texts(*sorted(tmp_path.glob("*.png"))) == ["a", "b", "c"]
     assert listing.call_count == 1
 

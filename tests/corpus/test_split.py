@@ -4,14 +4,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION, draw, fold_numbers, held_out
+from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION, fold_numbers, held_out, lot
 from lstmcore.errors import LstmcoreError
 from tests.corpus.helpers import survey
 from tests.samples import rendered_lines, write_lines
 
 
-def draws(count, seed=0):
-    return np.array([draw(seed, b"%d" % number) for number in range(count)])
+def lots(count, seed=0):
+    return np.array([lot(seed, b"%d" % number) for number in range(count)])
 
 
 def roles(found):
@@ -27,13 +27,13 @@ def copy_line(source, target):
 @pytest.mark.parametrize("share", [0.001, 0.08, 0.999])
 def test_both_sides_always_have_lines(share):
     for count in range(2, 60):
-        held = held_out(draws(count, seed=count), share)
+        held = held_out(lots(count, seed=count), share)
         assert min(3, -(-count // 10)) <= held.sum() < count
 
 
 def test_adding_lines_moves_none():
     for seed in range(20):
-        many = draws(2000, seed)
+        many = lots(2000, seed)
         assert np.array_equal(held_out(many[:150], 0.08), held_out(many, 0.08)[:150])
         assert np.array_equal(fold_numbers(many[:300], 5), fold_numbers(many, 5)[:300])
         assert 0.05 < held_out(many, 0.08).mean() < 0.11
@@ -41,9 +41,9 @@ def test_adding_lines_moves_none():
 
 def test_no_fold_is_empty():
     for seed in range(20):
-        assert set(fold_numbers(draws(5, seed).repeat(3), 5)) == set(range(5))
+        assert set(fold_numbers(lots(5, seed).repeat(3), 5)) == set(range(5))
     with pytest.raises(LstmcoreError, match="5 folds"):
-        fold_numbers(draws(4).repeat(3), 5)
+        fold_numbers(lots(4).repeat(3), 5)
 
 
 def test_the_split_follows_pixels_and_seed_but_not_names(tmp_path):
@@ -52,9 +52,10 @@ def test_the_split_follows_pixels_and_seed_but_not_names(tmp_path):
     assert roles(survey(folder, seed=1)) != before
     for number in range(80):
         copy_line(folder / f"{number:04}", tmp_path / "b" / f"copy{79 - number:02}")
-    both = survey(tmp_path)
+    assert roles(survey(tmp_path)) == before
+    both = survey(tmp_path, data__keep_copies=True)
     assert list(roles(both).values()) == [*before.values(), *reversed(before.values())]
-    assert both.summary()["doubtful_by_kind"]["duplicate"] == 80
+    assert both.summary()["doubtful_by_kind"]["duplicate"] == 1
 
 
 @pytest.mark.parametrize("by", ["page", "folder"])
@@ -76,8 +77,11 @@ def test_an_image_on_two_pages_does_not_straddle_the_split(tmp_path):
         copy_line(write_lines(tmp_path / page, ["own"], ord(page)) / "0000", tmp_path / "x")
     for page in "abcd":
         copy_line(tmp_path / "x", tmp_path / page / "header")
-    found = survey(*(tmp_path / page for page in "abcd"), data__split_by="folder")
-    assert {role for name, role in roles(found).items() if "header" in name} == {VALIDATION}
+    found = survey(
+        *(tmp_path / page for page in "abcd"), data__split_by="folder", data__keep_copies=True
+    )
+    headers = [role for name, role in roles(found).items() if "header" in name]
+    assert len(headers) == 4 and len(set(headers)) == 1
 
 
 def test_given_sets_are_kept_and_their_images_leave_training(tmp_path):

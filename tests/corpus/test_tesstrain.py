@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from lstmcore.text.codec import Codec
@@ -76,3 +77,51 @@ def test_real_lstmf_files_and_a_truncated_one(shared, tmp_path):
     assert len(texts(file)) == int.from_bytes(content[:4], "little")
     (tmp_path / "cut.lstmf").write_bytes(content[:5000])
     assert [fault.kind for fault in read(tmp_path)[1]] == ["unreadable file"]
+
+
+def boxed(folder, rows):
+    Image.fromarray(np.tile(line_image("some ink on a line")[:30, :200], (3, 2))).save(
+        folder / "x.png"
+    )
+    (folder / "x.box").write_text("\n".join(rows), "utf-8")
+    return folder / "x.box"
+
+
+def symbols(text, lefts, widths, bottom=60):
+    places = zip(text, lefts, widths, strict=True)
+    return [f"{one} {left} {bottom} {left + width} {bottom + 20} 0" for one, left, width in places]
+
+
+@pytest.mark.parametrize(
+    ("text", "lefts", "widths", "wanted"),
+    [
+        ("abcde", [0, 12, 24, 46, 58], [10] * 5, "abc de"),
+        ("01170", [0, 19, 34, 45, 60], [13, 5, 5, 13, 13], "01170"),
+        ("milli", [0, 20, 35, 65, 80], [14, 4, 4, 4, 4], "mil li"),
+        ("一二三。四", [0, 22, 44, 66, 88], [20, 20, 20, 5, 20], "一二三。四"),
+        ("abcde", [0, 11, 31, 43, 64], [10, 19, 7, 20, 10], None),
+    ],
+)
+def test_spaces_come_from_gaps_only_where_those_are_clear(tmp_path, text, lefts, widths, wanted):
+    lines, faults = read(boxed(tmp_path, symbols(text, lefts, widths)))
+    assert [line.text for line in lines] == ([wanted] if wanted else [])
+    assert wanted or faults[0].kind == "unclear spaces"
+
+
+@pytest.mark.parametrize("page", [" 0", ""])
+def test_an_editor_may_trim_spaces_and_line_ends(tmp_path, page):
+    rows = [
+        f"{symbol} 0 {bottom} 200 {bottom + 25}{page}".strip()
+        for text, bottom in (("1 a 2\t", 60), ("b 0\t", 30))
+        for symbol in text
+    ]
+    assert texts(boxed(tmp_path, rows)) == ["1 a 2", "b 0"]
+
+
+@pytest.mark.parametrize(
+    "text", ["אמר (שלום) והלך", "קטע) ראשון", "אמר ( שלום ) והלך", "«قال» [هو]"]
+)
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_brackets_are_the_same_whether_or_not_a_tool_has_mirrored_them(tmp_path, text, mirrored):
+    visual = text[::-1].translate(str.maketrans("()[]«»", ")(][»«") if mirrored else {})
+    assert texts(boxed(tmp_path, [f"WordStr 0 60 200 90 0 #{visual}"])) == [text]
