@@ -105,15 +105,18 @@ def rescale(source: int, target: int, factors: int, columns: int) -> None:
 @helper
 def softmax_row(scores: int, result: int, classes: int) -> None:
     """Turn one row of scores into probabilities; `result` may be `scores`."""
-    peaks, sums = splat(NEGATIVE_INFINITY), splat(0.0)
-    for code in range(0, classes, LANES):
-        peaks = maximum(inside(load(scores, code), classes - code, NEGATIVE_INFINITY), peaks)
+    whole = classes & -LANES
+    peaks, sums = inside(load(scores, whole), classes - whole, NEGATIVE_INFINITY), splat(0.0)
+    for code in range(0, whole, LANES):
+        peaks = maximum(load(scores, code), peaks)
     peak = splat(largest(peaks))
-    for code in range(0, classes, LANES):
+    for code in range(0, whole, LANES):
         power = _exp(load(scores, code) - peak)
-        store(result, code, classes, power)
-        sums = sums + inside(power, classes - code, 0.0)
-    divisor = total(sums)
+        store(result, code, code + LANES, power)
+        sums = sums + power
+    power = _exp(load(scores, whole) - peak)
+    store(result, whole, classes, power)
+    divisor = total(sums + inside(power, classes - whole, 0.0))
     for code in range(0, classes, LANES):
         store(result, code, classes, _divide(load(result, code), divisor))
 
