@@ -42,6 +42,7 @@ from lstmcore.text.alphabet import SPACE
 
 _MIN_CERTAINTY = -20.0
 _MIN_PROBABILITY = math.exp(_MIN_CERTAINTY)
+_CODES_AT_ONCE = 64
 _HASH_FACTOR = uint64(0x9E3779B97F4A7C15)
 
 
@@ -91,8 +92,12 @@ def best_path(
     beams: Beams,
     scratch: Scratch,
     path: np.ndarray,
-) -> None:
-    """Fill `path` with one node per frame of `probabilities` (frames, classes)."""
+    spelt: np.ndarray,
+) -> tuple[int, int]:
+    """Fill `path` with one node per frame of `probabilities` (frames, classes).
+
+    The rows of `spelt` get its ids, their frames and its codes. Return the count of ids and codes.
+    """
     lattice, end, certainties, moves = scratch
     blank, first = rules.blank, ZERO
     for time in range(len(probabilities)):
@@ -126,6 +131,21 @@ def best_path(
     for time in range(len(path) - 1, -1, -1):
         path[time] = lattice[index]
         index = lattice[index].parent
+    return _spell(path, blank, spelt)
+
+
+@helper
+def _spell(path: np.ndarray, blank: int, spelt: np.ndarray) -> tuple[int, int]:
+    ids = codes = 0
+    for time in range(len(path)):
+        node = path[time]
+        if not node.repeat and node.character != NO_CHARACTER:
+            spelt[0, ids], spelt[1, ids] = node.character, time
+            ids += 1
+        if not node.repeat and node.code != blank:
+            spelt[2, codes] = node.code
+            codes += 1
+    return ids, codes
 
 
 @_inlined
@@ -170,13 +190,16 @@ def _grow(
 def _top_two(row: np.ndarray) -> tuple[int, int]:
     top, second = 0, 1
     highest = runner_up = float32(-1)
-    for code in range(len(row)):
-        value = row[code]
-        if value > runner_up:
+    for first in range(0, len(row), _CODES_AT_ONCE):
+        some, rivals = row[first : first + _CODES_AT_ONCE], False
+        for index in range(len(some)):  # This loop is vectorised, and spares most of the next.
+            rivals |= some[index] > runner_up
+        for index in range(len(some) if rivals else 0):
+            code, value = first + index, some[index]
             if value > highest:
                 second, runner_up = top, highest
                 top, highest = code, value
-            else:
+            elif value > runner_up:
                 second, runner_up = code, value
     return top, second
 

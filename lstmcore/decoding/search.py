@@ -87,36 +87,44 @@ class Decoder:
         """Read one line's probabilities, (frames, classes)."""
         if probabilities.ndim != 2 or probabilities.shape[1] != self._rules.classes:
             raise ValueError(f"need (frames, {self._rules.classes}), not {probabilities.shape}")
-        probabilities = np.require(probabilities, np.float32, ["C", "W"])
         room = _POSITIONS_PER_FRAME * (len(probabilities) + 1)
-        while (path := self._search(probabilities, room)) is None:
+        while (decoded := self._search(probabilities, room)) is None:
             room *= 4
-        new = ~path["repeat"]
-        characters, codes = path["character"], path["code"]
-        frames = (new & (characters != NO_CHARACTER)).nonzero()[0]
-        return Decoded(characters[frames], codes[new & (codes != self._rules.blank)], frames, path)
+        return decoded
 
-    def _search(self, probabilities: np.ndarray, room: int) -> np.ndarray | None:
-        """Return the best path, or None if `room` lexicon positions were too few."""
+    def _search(self, probabilities: np.ndarray, room: int) -> Decoded | None:
+        """Return the best reading, or None if `room` lexicon positions were too few."""
         positions = None
         if self._lexicon is not None:
             starts = self._lexicon.starts
             positions = Positions(np.empty(room, POSITION), np.array([len(starts)]))
             positions.pool[: len(starts)] = starts
-        beams, scratch = self._memory(len(probabilities))
-        path = np.empty(len(probabilities), NODE)
-        best_path(probabilities, self._rules, self._lexicon, positions, beams, scratch, path)
-        return None if positions and positions.used[0] > room else path
+        frames = len(probabilities)
+        beams, scratch, own_rows = self._memory(frames)
+        rows, path, spelt = (
+            own_rows[:frames],
+            np.empty(frames, NODE),
+            np.empty((3, frames), np.int32),
+        )
+        rows[:] = probabilities  # The kernel is compiled for one kind of array.
+        ids, codes = best_path(
+            rows, self._rules, self._lexicon, positions, beams, scratch, path, spelt
+        )
+        if positions and positions.used[0] > room:
+            return None
+        return Decoded(spelt[0, :ids], spelt[2, :codes], spelt[1, :ids], path)
 
-    def _memory(self, frames: int) -> tuple[Beams, Scratch]:
+    def _memory(self, frames: int) -> tuple[Beams, Scratch, np.ndarray]:
         """Return this thread's memory, with room for so many frames. A search leaves it clean."""
         own, roots = self._threads, len(self._roots)
         if getattr(own, "frames", -1) < frames:
+            frames *= 2  # Lines often come shortest first, and untouched memory costs nothing.
+            rows = np.empty((frames, self._rules.classes), np.float32)
             lattice = np.empty(roots + frames * self._nodes_per_frame + 1, NODE)
             lattice[:roots] = self._roots
             certainties = np.empty((self._rules.classes, 2), np.float32)
             scratch = Scratch(lattice, roots, certainties, np.zeros(6, np.int64))
-            own.frames, own.memory = frames, (new_beams(self._heads, self._lengths), scratch)
+            own.frames, own.memory = frames, (new_beams(self._heads, self._lengths), scratch, rows)
         return own.memory
 
     def _root_nodes(self) -> np.ndarray:

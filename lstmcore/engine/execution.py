@@ -57,7 +57,9 @@ class Executor:
         if len(getattr(self._threads, "arena", ())) < size:
             self._threads.arena = ()  # Free the old one first.
             try:
-                self._threads.arena = aligned_bytes(size + size // 8)
+                self._threads.arena = aligned_bytes(
+                    size + size // 2
+                )  # Only what is touched counts.
             except MemoryError as error:
                 raise LstmcoreError(
                     f"{self.request.network} needs {size / 1e9:.1f} GB per core for these lines, "
@@ -89,11 +91,13 @@ class MicroBatch:
         labels = [np.ascontiguousarray(sample.labels, np.int32) for sample in samples]
         scratch = 0 if gradient is None else scratch_bytes(units, max(map(len, labels)))
         self._arena = executor.memory(size + scratch)
+        self._addressed = states, images, labels  # The kernels know them by address alone.
         base = self._base = self._arena.ctypes.data
         first_state = states.ctypes.data
         lines = [
             Line(
                 width=image.shape[1],
+                pixels=image.ctypes.data,
                 noise=first_state + index * states.itemsize,
                 minstd=sample.noise.generator == "minstd",
                 seed=sample.seed & 0xFFFFFFFF,
@@ -106,15 +110,8 @@ class MicroBatch:
         slot = 0 if gradient is None else gradient.ctypes.data
         self._bound = program.bind(units, len(samples), base, slot)
         self._run = program.runner(self._bound, np.array(lines, np.int64), units)
-        accept, self._handover = plan.stops
-        self._run(range(accept))
-        target = self._array(accept, 0)
-        for index, image in enumerate(images):
-            target[:, : image.shape[1], index] = image
-            target[:, image.shape[1] :, index] = 0
-        self.advance(range(accept, self._handover))
-        results = plan.commands[self._handover].views
-        self._results = [self._array(self._handover, number) for number in range(len(results))]
+        self.advance(range(plan.handover))
+        self._results = self.arrays(plan.handover)
 
     def result(self, number: int, line: int) -> np.ndarray:
         """View a line's probabilities (0), scores (1) or errors (2), without its padding."""
@@ -122,7 +119,7 @@ class MicroBatch:
 
     def backward(self) -> None:
         """Add the gradient of these lines to the slot given at the start."""
-        self.advance(range(self._handover, len(self.plan.commands)))
+        self.advance(range(self.plan.handover, len(self.plan.commands)))
 
     def advance(self, positions: range) -> None:
         """Run some commands, with the branches of a fork on idle cores."""
@@ -132,30 +129,40 @@ class MicroBatch:
         for branches in _stages(self.plan, positions):
             self._workers.map(self._run, branches)
 
-    def _array(self, position: int, number: int) -> np.ndarray:
-        view = self._program.operand(self._bound, position, number)
-        return np.ndarray(
-            (view.planes, view.steps, view.lines, view.columns),
-            np.float32,
-            self._arena,
-            view.address - self._base,
-            (view.plane_stride, view.lines * view.stride, view.stride, 4),
-        )
+    def arrays(self, position: int) -> list[np.ndarray]:
+        """View the operands of a command, as (planes, steps, lines, columns)."""
+        views = self._program.operands(self._bound, position)
+        return [
+            np.ndarray(
+                (view.planes, view.steps, view.lines, view.columns),
+                np.float32,
+                self._arena,
+                view.address - self._base,
+                (view.plane_stride, view.lines * view.stride, view.stride, 4),
+            )
+            for view in views[: len(self.plan.commands[position].views)]
+        ]
 
 
 def groups(samples: Mapping[int, Sample]) -> list[list[int]]:
     """Group the keys of samples that can run together: of one height, and not too long in all."""
+    shapes = [sample.pixels.shape for sample in samples.values()]
+    if shapes and _fit_together(shapes):
+        return [list(samples)]
     found: list[list[int]] = []
-    for key, sample in samples.items():
+    for key in samples:
         for group in found:
-            shapes = [sample.pixels.shape, *(samples[other].pixels.shape for other in group)]
-            heights, widths, _ = zip(*shapes, strict=True)
-            if len(set(heights)) == 1 and max(widths) * len(widths) <= MAX_PADDED_WIDTH:
+            if _fit_together([samples[each].pixels.shape for each in (key, *group)]):
                 group.append(key)
                 break
         else:
             found.append([key])
     return found
+
+
+def _fit_together(shapes: list[tuple[int, ...]]) -> bool:
+    heights, widths, _ = zip(*shapes, strict=True)
+    return len(set(heights)) == 1 and max(widths) * len(widths) <= MAX_PADDED_WIDTH
 
 
 def _prepared(sample: Sample, state: np.ndarray, request: Request) -> np.ndarray:
@@ -164,7 +171,9 @@ def _prepared(sample: Sample, state: np.ndarray, request: Request) -> np.ndarray
     if request.int8:
         pixels = np.clip(rounded(pixels * np.float32(128)), -127, 127)
     width = request.network.input.width
-    return padded(pixels, width, sample.noise, state, request.int8) if width else pixels
+    if width:
+        pixels = padded(pixels, width, sample.noise, state, request.int8)
+    return np.ascontiguousarray(pixels, np.float32)
 
 
 def _stages(plan: Plan, positions: range) -> list[list[range]]:

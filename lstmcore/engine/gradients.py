@@ -23,7 +23,7 @@ from lstmcore.plan.request import Request
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-HIGH_CONFIDENCE = 15 / 16
+LINES_PER_SMALL_TASK = 2  # One line would take a third more time in all.
 
 
 @dataclass(frozen=True)
@@ -99,19 +99,22 @@ class Gradients:
         packed = self._executor.weights
         blocks = [block for block in packed.blocks if backward or not block.transposed]
         self.workers.map(lambda block: packed.pack(block, weights), blocks[::-1])
-        starts = range(0, max(len(items), 1), self.lines_per_task)
+        # A minibatch of one task, as in a run's opening, would leave all cores but one idle.
+        size = self.lines_per_task
+        size = min(size, LINES_PER_SMALL_TASK) if len(items) <= LINES_PER_TASK else size
+        starts = range(0, max(len(items), 1), size)
         while len(self._slots) < (len(starts) if backward else 1):
             self._slots.append(aligned_floats(self.network.size))
         results: list[Any] = [None] * len(items)
 
         def work(start: int) -> None:
-            indexes = range(start, min(start + self.lines_per_task, len(items)))
+            indexes = range(start, min(start + size, len(items)))
             examples = {index: prepare(items[index]) for index in indexes}
 
             def report(index: int, outcome: Outcome) -> None:
                 results[index] = observe(items[index], outcome)
 
-            slot = self._slots[start // self.lines_per_task if backward else 0]
+            slot = self._slots[start // size if backward else 0]
             self._learn(examples, slot, report, backward)
 
         self.workers.map(work, starts[::-1])  # The widest first, so that threads end together.
@@ -150,8 +153,9 @@ class Gradients:
 
     def _sum_slots(self, count: int) -> None:
         def add(span: slice) -> None:
+            total = self._slots[0][span]
             for slot in self._slots[1:count]:
-                self._slots[0][span] += slot[span]
+                total += slot[span]
 
         size = -(-self.network.size // self.workers.cores)
         self.workers.map(add, [slice(at, at + size) for at in range(0, self.network.size, size)])
@@ -159,22 +163,14 @@ class Gradients:
 
 def _outcome(batch: MicroBatch, line: int, example: Example) -> Outcome:
     probabilities, errors = batch.result(0, line), batch.result(2, line)
-    loss, squares, large, largest = batch.result(1, line)[0].tolist()
+    loss, squares, large, suspicious = batch.result(1, line)[0].tolist()
     return Outcome(
         feasible=True,
         loss=loss,
         rms=math.sqrt(squares / errors.size),
         delta=large / len(errors),
-        suspicious=largest > HIGH_CONFIDENCE and _is_suspicious(errors),
+        suspicious=bool(suspicious),
         skipped=example.skip_if_perfect and large == 0,
         probabilities=probabilities,
         errors=errors,
     )
-
-
-def _is_suspicious(errors: np.ndarray) -> bool:
-    """Tell whether the network is sure of a class that the truth has at no adjacent frame."""
-    for frame, code in zip(*np.nonzero(errors > HIGH_CONFIDENCE), strict=True):
-        if errors[max(frame - 1, 0) : frame + 2, code].min() > -HIGH_CONFIDENCE / 2:
-            return True
-    return False

@@ -176,8 +176,8 @@ class Traits(NamedTuple):
 
 
 OPERATIONS = {
-    "accept": Traits(local=False),  # the engine fills in the images
-    "handover": Traits(modifies=2, local=False),  # the engine reads the results
+    "accept": Traits(local=False),
+    "handover": Traits(modifies=2, local=False),  # has no kernel: the engine reads the results
     "zero": Traits(),
     "add": Traits(),
     "gather": Traits(directed=True),
@@ -207,7 +207,6 @@ OPERATIONS = {
     "widen": Traits(),
     "loss": Traits(local=False),
 }
-ENGINE_OPERATIONS = ("accept", "handover")  # Every other operation needs a kernel.
 
 
 @dataclass(frozen=True)
@@ -297,11 +296,9 @@ class Plan:
         return start, max(start, min(stop, units))
 
     @cached_property
-    def stops(self) -> tuple[int, int]:
-        """The positions at which the engine fills in the images, and reads the results."""
-        operations = [command.operation for command in self.commands]
-        accept, handover = map(operations.index, ENGINE_OPERATIONS)
-        return accept, handover
+    def handover(self) -> int:
+        """The position at which the engine reads the results."""
+        return [command.operation for command in self.commands].index("handover")
 
     @cached_property
     def forks(self) -> bool:

@@ -23,7 +23,7 @@ from lstmcore.plan.commands import (
 )
 from lstmcore.plan.request import Request, pixels_per_step
 
-SCORES = ("loss", "squared_error", "large_errors", "largest_error")
+SCORES = ("loss", "squared_error", "large_errors", "suspicious")
 _AXES = {"x": X, "y": Y}
 
 

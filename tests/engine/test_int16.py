@@ -83,7 +83,7 @@ def test_each_kind_of_product_keeps_its_bound(kind, frames, inputs, outputs):
     )
 
     def run(position, *operands):
-        views = [batch._array(position, number)[0, :, 0] for number in (0, 1)]
+        views = [array[0, :, 0] for array in batch.arrays(position)]
         for view, values in zip(views, operands, strict=False):
             view[:] = values
         batch.advance(range(position, position + 1))

@@ -8,7 +8,7 @@ from lstmcore.backends.cpu import program
 from lstmcore.backends.cpu.packing import PackedWeights
 from lstmcore.network import layers
 from lstmcore.network.vgsl import parse_spec
-from lstmcore.plan.commands import ENGINE_OPERATIONS, OPERATIONS, Command
+from lstmcore.plan.commands import OPERATIONS, Command
 from lstmcore.plan.lowering import lower
 from lstmcore.plan.request import Request
 
@@ -25,9 +25,9 @@ def test_a_new_kind_of_layer_is_not_taken_for_the_output():
         lower(Request(replace(NETWORK, layers=(Unheard(), *NETWORK.layers)), 1))
 
 
-def test_every_operation_has_one_kernel_or_is_the_engines():
+def test_every_operation_but_the_handover_has_one_kernel():
     kernels = [name for names in program.KERNELS.values() for name in names]
-    assert sorted([*kernels, *ENGINE_OPERATIONS]) == sorted(OPERATIONS)
+    assert sorted([*kernels, "handover"]) == sorted(OPERATIONS)
 
 
 def test_an_operation_without_a_kernel_is_not_skipped():

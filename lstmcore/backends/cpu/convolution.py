@@ -1,7 +1,7 @@
 """Kernels around a convolution's product: border noise and patches."""
 
 from lstmcore.backends.cpu.generators import draw
-from lstmcore.backends.cpu.moves import move
+from lstmcore.backends.cpu.moves import copy_rows, move
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
 from lstmcore.backends.cpu.vectors import floats
 from lstmcore.jit import helper
@@ -50,27 +50,13 @@ def patches(operands: Operands, told: Told, lines: Lines) -> None:
                 part = row(target, plane, 0) + 4 * depth * (dx * height + dy)
                 if start > 0 or stop < rows(target) or not 0 <= y < image.planes:
                     # Noise will replace these, except in the padding, where any pixel will do.
-                    _copy_rows(image.address, 0, part, target.stride, rows(target), depth)
+                    copy_rows(image.address, 0, part, target.stride, rows(target), depth)
                 if 0 <= y < image.planes:
                     source, first = row(image, y, start + shift), part + start * target.stride
-                    _copy_rows(source, image.stride, first, target.stride, stop - start, depth)
+                    copy_rows(source, image.stride, first, target.stride, stop - start, depth)
     for line in range(count):
         size = length(lines[line], image.divisor)
         _fill_border(target, draws, line, size, height, width)
-
-
-@helper
-def _copy_rows(source: int, step: int, target: int, stride: int, count: int, depth: int) -> None:
-    done = 0
-    if depth == 1:  # Grey pixels: the usual case, and the slowest without unrolling.
-        while done + 4 <= count:
-            floats(target)[0] = floats(source)[0]
-            floats(target + stride)[0] = floats(source + step)[0]
-            floats(target + 2 * stride)[0] = floats(source + 2 * step)[0]
-            floats(target + 3 * stride)[0] = floats(source + 3 * step)[0]
-            source, target, done = source + 4 * step, target + 4 * stride, done + 4
-    for index in range(count - done):
-        move(source + index * step, target + index * stride, depth, 0)
 
 
 @helper

@@ -27,6 +27,7 @@ from lstmcore.backends.cpu.vectors import (
 from lstmcore.jit import helper
 
 SMALLEST_PROBABILITY = 1e-38
+HIGH_CONFIDENCE = 15 / 16
 
 _log = formula()(functions.log)
 _occupancy = formula()(lambda log_share: functions.exp(log_share.at_most(0)))
@@ -93,7 +94,8 @@ def _sweep(line: Line, frames: int, logs: int, paths: int, work: int, direction:
 
 
 @helper
-def _ctc(y: Operand, errors: Operand, number: int, line: Line, frames: int, blank: int) -> float:
+def _ctc(y: Operand, number: int, line: Line, frames: int, blank: int) -> float:
+    """Return the loss, and leave each label's share of each frame in place of its logarithm."""
     count, pitch, codes = line.label_count, _pitch(line.label_count), int32s(line.labels)
     logs = line.scratch + pitch
     forward, backward, work = (
@@ -114,53 +116,79 @@ def _ctc(y: Operand, errors: Operand, number: int, line: Line, frames: int, blan
         floats(log_row)[-1], floats(log_row)[0] = floats(log_row)[0], NEGATIVE_INFINITY
     likelihood = _sweep(line, frames, logs, forward, work, 1)
     _sweep(line, frames, logs, backward, work, -1)
-    for frame in range(frames):
-        at, shares = frame * pitch, splat(0.0)
+    for at in range(0, frames * pitch, pitch):
         for place in range(1, count + 1, LANES):
             both = load(forward + at, place) + load(backward + at, place)
             share = _occupancy(both - load(logs + at, place) - splat(likelihood))
-            store(forward + at, place, pitch // 4, share)
-            shares = shares + inside(share, count + 1 - place, 0.0)
-        error = floats(row(errors, 0, frame * y.lines + number))
-        error[blank] -= 1 - total(shares)
-        for label in range(count):
-            error[codes[label]] -= floats(forward + at)[label + 1]
+            store(logs + at, place, pitch // 4, share)
     return -likelihood
 
 
 @helper
-def _plain(errors: Operand, number: int, line: Line, frames: int, blank: int) -> float:
+def _subtract_shares(error: int, line: Line, frame: int, blank: int) -> None:
+    """Take from a frame's probabilities the targets that `_ctc` has left in the scratch memory."""
+    shares, codes = line.scratch + (frame + 1) * _pitch(line.label_count), int32s(line.labels)
+    of_labels = splat(0.0)
+    for place in range(1, line.label_count + 1, LANES):
+        of_labels = of_labels + inside(load(shares, place), line.label_count + 1 - place, 0.0)
+    floats(error)[blank] -= 1 - total(of_labels)
+    for label in range(line.label_count):
+        floats(error)[codes[label]] -= floats(shares)[label + 1]
+
+
+@helper
+def _plain_code(line: Line, frame: int, blank: int) -> int:
+    return int32s(line.labels)[frame] if frame < line.label_count else blank
+
+
+@helper
+def _plain(y: Operand, number: int, line: Line, frames: int, blank: int) -> float:
     loss = 0.0
     for frame in range(frames):
-        error = floats(row(errors, 0, frame * errors.lines + number))
-        code = int32s(line.labels)[frame] if frame < line.label_count else blank
-        loss -= math.log(max(error[code], SMALLEST_PROBABILITY))
-        error[code] -= 1
+        given = floats(row(y, 0, frame * y.lines + number))[_plain_code(line, frame, blank)]
+        loss -= math.log(max(given, SMALLEST_PROBABILITY))
     return loss
+
+
+@helper
+def _is_contradicted(errors: Operand, number: int, frames: int) -> bool:
+    """Tell whether the network is sure of a class that the truth has at no adjacent frame."""
+    for frame in range(frames):
+        for code in range(errors.columns):
+            if floats(row(errors, 0, frame * errors.lines + number))[code] > HIGH_CONFIDENCE:
+                least = 0.0
+                for near in range(max(frame - 1, 0), min(frame + 2, frames)):
+                    least = min(least, floats(row(errors, 0, near * errors.lines + number))[code])
+                if least > -HIGH_CONFIDENCE / 2:
+                    return True
+    return False
 
 
 def loss(operands: Operands, told: Told, lines: Lines) -> None:
     """Write probability - target for each frame, and each line's scores."""
     y, errors, scores, blank = operands[0], operands[1], operands[2], told[0].blank
+    whole = y.columns & -LANES
     for number in range(y.lines):
         line = lines[number]
         frames, result = length(line, y.divisor), floats(row(scores, 0, number))
-        for index in range(number, y.steps * y.lines, y.lines):
-            if index < frames * y.lines:
-                move(row(y, 0, index), row(errors, 0, index), y.columns, 0)
-            else:
-                clear(row(errors, 0, index), y.columns)
         if told[0].plain:
-            result[0] = _plain(errors, number, line, frames, blank)
+            result[0] = _plain(y, number, line, frames, blank)
         else:
-            result[0] = _ctc(y, errors, number, line, frames, blank)
+            result[0] = _ctc(y, number, line, frames, blank)
         squares, large, peak = splat(0.0), splat(0.0), splat(0.0)
-        for index in range(number, frames * y.lines, y.lines):
+        for frame in range(frames):  # A long row is then still in the cache for the scores.
+            target = row(errors, 0, frame * y.lines + number)
+            move(row(y, 0, frame * y.lines + number), target, y.columns, 0)
+            if told[0].plain:
+                floats(target)[_plain_code(line, frame, blank)] -= 1
+            else:
+                _subtract_shares(target, line, frame, blank)
             for code in range(0, y.columns, LANES):
-                error = inside(load(row(errors, 0, index), code), y.columns - code, 0.0)
-                squares, large, peak = (
-                    squares + error * error,
-                    large + _is_large(error),
-                    maximum(error, peak),
-                )
-        result[1], result[2], result[3] = total(squares), total(large), largest(peak)
+                error = load(target, code)
+                error = error if code < whole else inside(error, y.columns - code, 0.0)
+                squares, large = squares + error * error, large + _is_large(error)
+                peak = maximum(error, peak)
+        for frame in range(frames, y.steps):
+            clear(row(errors, 0, frame * y.lines + number), y.columns)
+        result[1], result[2] = total(squares), total(large)
+        result[3] = largest(peak) > HIGH_CONFIDENCE and _is_contradicted(errors, number, frames)

@@ -39,6 +39,33 @@ def move(source: int, target: int, columns: int, accumulates: int) -> None:
         store(target, column, columns, load(target, column) + vector if accumulates else vector)
 
 
+@helper
+def copy_rows(source: int, step: int, target: int, stride: int, count: int, depth: int) -> None:
+    done = 0
+    if depth == 1:  # Grey pixels: the usual case, and the slowest without unrolling.
+        while done + 4 <= count:
+            floats(target)[0] = floats(source)[0]
+            floats(target + stride)[0] = floats(source + step)[0]
+            floats(target + 2 * stride)[0] = floats(source + 2 * step)[0]
+            floats(target + 3 * stride)[0] = floats(source + 3 * step)[0]
+            source, target, done = source + 4 * step, target + 4 * stride, done + 4
+    for index in range(count - done):
+        move(source + index * step, target + index * stride, depth, 0)
+
+
+def accept(operands: Operands, told: Told, lines: Lines) -> None:
+    """Lay the lines' pixels side by side, with zeros behind the shorter ones."""
+    image = operands[0]
+    depth, stride = image.columns, image.lines * image.stride
+    for plane in range(image.planes):
+        for number in range(image.lines):
+            width, target = lines[number].width, row(image, plane, number)
+            source = lines[number].pixels + 4 * depth * width * plane
+            copy_rows(source, 4 * depth, target, stride, width, depth)
+            for step in range(width, image.steps):
+                clear(target + step * stride, depth)
+
+
 def zero(operands: Operands, told: Told, lines: Lines) -> None:
     target = operands[0]
     for plane in range(target.planes):

@@ -42,6 +42,7 @@ class Line(NamedTuple):
     """One line of a micro-batch. `noise` is the address of its generator's state."""
 
     width: int
+    pixels: int
     noise: int
     minstd: int
     seed: int

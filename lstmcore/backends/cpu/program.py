@@ -18,12 +18,12 @@ from lstmcore.backends.cpu.operands import SIGNATURE, Operand
 from lstmcore.backends.cpu.packing import PackedWeights
 from lstmcore.backends.cpu.vectors import FLUSH_DENORMALS, I64, int64s, primitive, swap_float_mode
 from lstmcore.jit import callback, kernel
-from lstmcore.plan.commands import ENGINE_OPERATIONS, Block, Command, Plan, Size, View
+from lstmcore.plan.commands import Block, Command, Plan, Size, View
 from lstmcore.plan.request import pixels_per_step
 from lstmcore.plan.tiling import TILE
 
 KERNELS = {
-    "moves": ("zero", "add", "gather", "mirror", "fold", "fold_back", "narrow", "widen"),
+    "moves": ("accept", "zero", "add", "gather", "mirror", "fold", "fold_back", "narrow", "widen"),
     "convolution": ("noise", "patches", "patches_back"),
     "pooling": ("pool", "pool_back", "update_winners"),
     "products": ("product", "update"),
@@ -61,7 +61,7 @@ class Program:
         commands = []
         for position, command in enumerate(plan.commands):
             with _COMPILING:
-                runs = command.operation not in ENGINE_OPERATIONS
+                runs = command.operation != "handover"
                 address = _compiled(command.operation).address if runs else 0
             found = self._operands(command)
             same = [each.loop == command.loop for each in plan.commands[position:]]
@@ -75,11 +75,14 @@ class Program:
 
     def bind(self, units: int, lines: int, arena: int, gradient: int) -> np.ndarray:
         """Return the operands of a micro-batch, given the addresses of its memory."""
-        return self._operands_table @ np.array([1, units, lines, units * lines, arena, gradient])
+        bound = np.empty(self._operands_table.shape[:2], np.int64)
+        _bind(self._operands_table, (1, units, lines, units * lines, arena, gradient), bound)
+        return bound
 
-    def operand(self, bound: np.ndarray, position: int, number: int) -> Operand:
-        """Look up one operand of one command."""
-        return Operand(*bound[self._commands[position, _OPERAND] + number, :_FIELDS].tolist())
+    def operands(self, bound: np.ndarray, position: int) -> list[Operand]:
+        """Look up the operands of one command."""
+        first, count = self._commands[position, _OPERAND : _OPERANDS + 1].tolist()
+        return list(map(Operand._make, bound[first : first + count, :_FIELDS].tolist()))
 
     def runner(self, bound: np.ndarray, lines: np.ndarray, units: int) -> Callable[[range], None]:
         """Return a function that runs some of the commands, on any thread."""
@@ -150,6 +153,15 @@ def _per_line(size: Size) -> np.ndarray:
 
 def _constant(operand: Operand, per_unit: int = 0, tiled: bool = False) -> np.ndarray:
     return np.outer([*operand, per_unit, tiled], _CONSTANT)
+
+
+@kernel
+def _bind(table: np.ndarray, values: tuple[int, ...], bound: np.ndarray) -> None:
+    for operand in range(len(table)):
+        for field in range(table.shape[1]):
+            bound[operand, field] = 0
+            for term in range(len(values)):
+                bound[operand, field] += table[operand, field, term] * values[term]
 
 
 @primitive(types.none)
