@@ -6,7 +6,18 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.common import DATA, FRAKTUR, FRM, new_folder, peer, score, sets, table, train
+from benchmarks.common import (
+    DATA,
+    FRAKTUR,
+    FRM,
+    compile_kernels,
+    fastest_peer,
+    new_folder,
+    score,
+    sets,
+    table,
+    train,
+)
 from lstmcore.tessformat.installed import find_model
 
 TRAIN, TEST = FRAKTUR / "train", FRAKTUR / "test"
@@ -22,11 +33,10 @@ def defaults() -> None:
         metrics = done.metrics
         rates = score(done.model(), TEST), score(done.model(), TEST, "--psm", 7)
         rates += score(done.model("_fast"), TEST), metrics["test"]["cer"]
-        speed = metrics["lines_trained"] / metrics["training_seconds"]
         return [
             seed,
             *(f"{x:.3f}" for x in rates),
-            *(f"{x:.0f}" for x in (done.seconds, speed, done.megabytes)),
+            *(f"{x:.0f}" for x in (done.seconds, done.lines_per_second, done.megabytes)),
         ]
 
     header = "Seed, CER psm 13, CER psm 7, CER 8-bit, CER as reported, Seconds, Lines/s, Peak MB"
@@ -34,16 +44,33 @@ def defaults() -> None:
 
 
 def time_to_accuracy() -> None:
-    """Three epochs of Fraktur, against lstmtraining's time to its best (5 minutes)."""
-    theirs = PEER_LINES_TO_BEST / peer("lstmtraining", "--threads", 2)
+    """`--quick` on Fraktur, against lstmtraining's time to its best (90 seconds)."""
+    compile_kernels("--quick")
+    theirs = PEER_LINES_TO_BEST / fastest_peer(2)
 
     def row(seed: int) -> list[object]:
-        done = train(TRAIN, "--seed", seed, "--epochs", 3)
+        done = train(TRAIN, "--seed", seed, "--quick")
         times = done.seconds, done.seconds - done.metrics["training_seconds"], theirs
         ratio = f"{theirs / done.seconds:.0f}x"
-        return [seed, f"{score(done.model(), TEST):.3f}", *(f"{x:.0f}" for x in times), ratio]
+        return [seed, f"{score(done.model(), TEST):.3f}", *(f"{x:.1f}" for x in times), ratio]
 
     table("Seed, CER, Seconds, Of which not training, lstmtraining seconds, Ratio", map(row, SEEDS))
+
+
+def precision() -> None:
+    """The same runs with products from int16 and from float32 (7 minutes)."""
+    arabic = DATA / "arabic"
+    cases = [
+        *((f"Fraktur, 3 epochs, seed {n}", TEST, TRAIN, "--epochs", 3, "--seed", n) for n in SEEDS),
+        ("`fraktur/few` from `frm`", TEST, FRAKTUR / "few", "--start-model", FRM),
+        ("`arabic/train` from `ara`", arabic / "test", arabic / "train", "--start-model", "ara"),
+    ]
+
+    def row(label: str, test: Path, *arguments: object) -> list[object]:
+        runs = (train(*arguments, *sets(f"train.precision={p}")) for p in ("int16", "float32"))
+        return [label, *(f"{score(done.model(), test):.3f}" for done in runs)]
+
+    table("Run, CER int16, CER float32", (row(*case) for case in cases))
 
 
 def minibatches() -> None:

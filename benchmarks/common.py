@@ -45,6 +45,10 @@ class Trained(NamedTuple):
     def metrics(self) -> dict[str, Any]:
         return json.loads((self.folder / "metrics.json").read_text("utf-8"))
 
+    @property
+    def lines_per_second(self) -> float:
+        return self.metrics["lines_trained"] / self.metrics["training_seconds"]
+
     def model(self, suffix: str = "") -> Path:
         return self.folder / f"{self.folder.name}{suffix}.traineddata"
 
@@ -83,6 +87,11 @@ def train(*arguments: object) -> Trained:
     return Trained(output / "model", finished.seconds, finished.megabytes)
 
 
+def compile_kernels(*arguments: object) -> None:
+    """Fill the kernel cache with a tiny run, so that no timed one has to."""
+    train(FRAKTUR / "few", "--epochs", 0.5, *arguments)
+
+
 def sets(*settings: str) -> list[str]:
     return [word for setting in settings for word in ("--set", setting)]
 
@@ -92,9 +101,15 @@ def score(model: Path, folder: Path, *options: object) -> float:
     return float(_tool("score", model, folder, *options).split()[1])
 
 
+@cache
 def peer(name: str, *options: object) -> float:
     """Return a peer's training lines per second on Fraktur."""
     return float(_tool(f"peer-{name}", FRAKTUR / "train", *options).split()[0])
+
+
+def fastest_peer(cores: int) -> float:
+    """Return lstmtraining's lines per second at the best thread count that the cores allow."""
+    return max(peer("lstmtraining", "--threads", count) for count in range(1, cores + 1))
 
 
 def _tool(name: str, *arguments: object) -> str:

@@ -8,7 +8,18 @@ from pathlib import Path
 from PIL import Image
 
 from benchmarks.accuracy import TEST, TRAIN, subset
-from benchmarks.common import CHECKOUT, DATA, FRM, LSTMCORE, new_folder, run, sets, table
+from benchmarks.common import (
+    CHECKOUT,
+    DATA,
+    FRM,
+    LSTMCORE,
+    compile_kernels,
+    new_folder,
+    run,
+    sets,
+    table,
+    train,
+)
 from lstmcore.config.network import DEFAULT_SPEC
 from lstmcore.tessformat.installed import find_model
 
@@ -16,7 +27,7 @@ API = "import lstmcore, sys; lstmcore.recognize(sys.argv[1], sys.argv[2:])"
 
 
 def recognition() -> None:
-    """427 lines on one core, beside `tesseract --psm 13`, both with dictionaries (2 minutes)."""
+    """427 lines on one core, beside `tesseract --psm 13`, both with dictionaries (40 seconds)."""
     images, listing = sorted(TEST.glob("*.png")), new_folder() / "list"
     listing.write_text("".join(f"{image}\n" for image in images))
 
@@ -83,12 +94,9 @@ def commands() -> None:
         "`plan`": ("plan", DEFAULT_SPEC),
         "`train`, 20 lines, 1 epoch: the workflow's own cost": tiny,
         "`train`, nothing to do": tiny,
-        "`train`, 1,000 lines, 4,000 characters, 1 epoch": (
-            *("train", _large_alphabet(work), "--name", "large", "--output", work, "--epochs", 1),
-        ),
     }
     run(*LSTMCORE, "recognize", frk, images[0])  # Compile what is not cached yet.
-    run(*LSTMCORE, "train", subset(20), "--name", "warm", "--output", work, "--epochs", 1)
+    compile_kernels()
 
     def timed() -> Iterator[list[object]]:
         for label, arguments in cases.items():
@@ -100,15 +108,18 @@ def commands() -> None:
     table("Command, Seconds", timed())
 
 
-def _large_alphabet(work: Path) -> Path:
-    """Give real lines random Han texts; only the time matters."""
-    rng, path = random.Random(0), work / "han.tsv"
-    han = [chr(0x4E00 + number) for number in range(4000)]
+def large_alphabet() -> None:
+    """One epoch of 1,000 lines with 4,000 characters, the whole command (20 seconds)."""
+    rng, path = random.Random(0), new_folder() / "han.tsv"
+    han = [chr(0x4E00 + number) for number in range(4000)]  # Real lines, but only the time matters.
     images = [image for image in sorted(TRAIN.glob("*.png")) if image.stat().st_size > 3000][:1000]
     path.write_text(
         "".join(f"{image}\t{''.join(rng.choices(han, k=30))}\n" for image in images), "utf-8"
     )
-    return path
+    compile_kernels()
+    done = train(path, "--epochs", 1)
+    times = done.seconds, done.metrics["training_seconds"]
+    table("Seconds, Of which training", [[f"{each:.1f}" for each in times]])
 
 
 def adapters() -> None:

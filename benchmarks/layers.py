@@ -1,4 +1,4 @@
-"""How close each layer's commands come to the speed of a large matrix product."""
+"""How close each layer's commands come to the speed of a large matrix product in float32."""
 
 import time
 from collections import Counter
@@ -51,7 +51,7 @@ def _profile(network: Network) -> Iterator[tuple[str, float, float]]:
     The first convolution's update counts in full, though only the pooling's winners are summed.
     """
     height, rng = network.input.height, np.random.default_rng(0)
-    executor = Executor(Request(network, height, CLASSES - 1), DEFAULT, None)
+    executor = Executor(Request(network, height, CLASSES - 1, int16=True), DEFAULT, None)
     weights, gradient = initial_weights(network, 0, CLASSES - 1), aligned_floats(network.size)
     for block in executor.weights.blocks:
         executor.weights.pack(block, weights)
@@ -66,8 +66,8 @@ def _profile(network: Network) -> Iterator[tuple[str, float, float]]:
     spans = [range(group[0], group[-1] + 1) for group in groups]
     times = []
     for _ in range(REPEATS):
-        run = executor.start(samples, gradient)
-        times.append([_seconds(lambda: run.advance(span)) for span in spans])  # noqa: B023
+        batch = executor.start(samples, gradient)
+        times.append([_seconds(lambda: batch.advance(span)) for span in spans])  # noqa: B023
     seconds: Counter[str] = Counter()
     flops: Counter[str] = Counter()
     for span, best in zip(spans, np.min(times, axis=0), strict=True):

@@ -13,7 +13,7 @@ from lstmcore.engine.workers import Workers
 from lstmcore.training.trainer import Trainer
 
 SPY = shutil.which("py-spy", path=sysconfig.get_path("scripts")) or shutil.which("py-spy")
-SPY_RATE, SPY_SECONDS = 1000, 12
+SPY_RATE, SPY_SECONDS = 1000, 8
 
 
 class _TimedWorkers(Workers):
@@ -33,7 +33,7 @@ class _TimedWorkers(Workers):
 
 
 def serial_share() -> None:
-    """The share of a step that only one core can work on (1 minute)."""
+    """The share of a step that only one core can work on (45 seconds)."""
 
     def row(size: int) -> list[object]:
         with _TimedWorkers(1) as workers:

@@ -6,13 +6,21 @@ from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain, starmap
 from pathlib import Path
-from statistics import median
 from typing import Any
 
-from benchmarks.common import FRAKTUR, STOCK_SPECS, new_folder, peer, table
+from benchmarks.common import (
+    FRAKTUR,
+    LARGE_SPECS,
+    compile_kernels,
+    fastest_peer,
+    new_folder,
+    peer,
+    table,
+    train,
+)
 from lstmcore.config.loading import load_settings
-from lstmcore.config.network import DEFAULT_SPEC
 from lstmcore.config.optimization import DEFAULT
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.workers import Workers
@@ -32,7 +40,6 @@ OTHER_SPECS = {
     "two convolutions": "[1,36,0,1 Ct3,3,16 Mp3,3 Ct3,3,32 Lfys48 Lfx96 Lrx96 Lfx192 O1c1]",
 }
 TYPICAL_FRAMES = 230
-ROUNDS = 3
 
 
 @cache
@@ -94,29 +101,31 @@ def rate(cores: int, changes: dict[str, Any]) -> float:
 
 
 def peers() -> None:
-    """Lines per second beside the peers, for the stock networks (14 minutes)."""
-    cases = [("default", DEFAULT_SPEC, 2), *((name, spec, 1) for name, spec in STOCK_SPECS.items())]
+    """Lines per second beside the peers, for the stock networks (4 minutes)."""
+
+    def three_epochs(cores: int) -> list[object]:
+        speed = train(FRAKTUR / "train", "--epochs", 3, "--cores", cores).lines_per_second
+        others = [fastest_peer(cores)]
+        if find_spec("torch"):
+            others.append(peer("torch", "--threads", cores))
+        return _compared("default", cores, speed, *others)
+
+    compile_kernels()
+    rows = chain(map(three_epochs, (1, 2)), starmap(_one_epoch, LARGE_SPECS.items()))
     header = "Network, Cores, lstmcore, lstmtraining, Ratio, PyTorch, Ratio"
-    table(header, ([*_compare(*case), "", ""][:7] for case in cases))
+    table(header, ([*row, "", ""][:7] for row in rows))
 
 
 def other_networks() -> None:
-    """The same for three other kinds of layer (4 minutes)."""
-    rows = (_compare(name, spec, 1) for name, spec in OTHER_SPECS.items())
-    table("Network, Cores, lstmcore, lstmtraining, Ratio", rows)
+    """The same for three other kinds of layer (2 minutes)."""
+    table("Network, Cores, lstmcore, lstmtraining, Ratio", starmap(_one_epoch, OTHER_SPECS.items()))
 
 
-def _compare(name: str, spec: str, cores: int) -> list[object]:
-    usual = spec == DEFAULT_SPEC
-    timers = [
-        lambda: rate(cores, {"network.spec": spec}),
-        lambda: peer("lstmtraining", "--spec", spec, "--threads", cores),
-    ]
-    if usual and find_spec("torch"):
-        timers.append(lambda: peer("torch", "--threads", cores))
-    # They take turns, so that a slow spell of the machine falls on all alike.
-    rounds = [[timer() for timer in timers] for _ in range(ROUNDS if usual else 1)]
-    ours, *others = map(median, zip(*rounds, strict=True))
+def _one_epoch(name: str, spec: str) -> list[object]:
+    return _compared(name, 1, rate(1, {"network.spec": spec}), peer("lstmtraining", "--spec", spec))
+
+
+def _compared(name: str, cores: int, ours: float, *others: float) -> list[object]:
     cells = (cell for each in others for cell in (f"{each:.1f}", f"{ours / each:.2f}x"))
     return [name, cores, f"{ours:.1f}", *cells]
 

@@ -98,6 +98,8 @@ finetune:
 
 # Length, optimiser, regularisation and self-correction of a run.
 train:
+  # A first model, soon: what is unset gives a smaller network and a short run.
+  quick: false
   # Passes over the training lines in all; unset suits the amount of data.
   epochs: null
   # Stop early once the training BCER (%) is this low.
@@ -118,8 +120,8 @@ train:
   output_rate_factor: 3.0
   # Minibatches over which the rate rises to its peak.
   warmup_steps: 50
-  # Last share of the run, over which the rate falls to 0.
-  decay_share: 0.5
+  # Last share of the run, over which the rate falls to 0; unset suits the run.
+  decay_share: null
   # Decoupled weight decay; unset is 0 when fine-tuning.
   weight_decay: null
   # Limit on the norm of the mean gradient; 0 is off.

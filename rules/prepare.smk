@@ -49,7 +49,7 @@ rule initialise:
         settings=steps.settings(
             "initialise",
             version=2,
-            reads=["seed", "start_model", "network", "finetune", "data.vertical"],
+            reads=["seed", "start_model", "network", "finetune", "data.vertical", "train.quick"],
         ),
         corpus=rules.load.output.corpus,
     output:
@@ -69,7 +69,14 @@ rule merge:
         settings=steps.settings(
             "merge",
             version=1,
-            reads=["seed", "merge", "train.epochs", "distribute.workers", "data.max_rejected_share"],
+            reads=[
+                "seed",
+                "merge",
+                "train.epochs",
+                "train.quick",
+                "distribute.workers",
+                "data.max_rejected_share",
+            ],
         ),
         corpus=rules.load.output.corpus,
         start=rules.initialise.output.start,

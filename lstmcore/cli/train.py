@@ -43,6 +43,7 @@ class _Command(click.Command):
     multiple=True,
     help="Lines that choose the model.  [default: a share of the ground truth]",
 )
+@click.option("--quick", is_flag=True, help="Get a first model soon: a small network, a short run.")
 @click.option("--epochs", metavar="E", help="Passes over the lines.  [default: to suit the data]")
 @click.option("--seed", metavar="S", help="Seeds all random choices.  [default: 0]")
 @cores_option
@@ -70,6 +71,7 @@ def command(
     from lstmcore.workflow.launching import train
 
     flags["train.epochs"] = flags.pop("epochs")
+    flags["train.quick"] = flags.pop("quick") or None
     given = {key: value for key, value in flags.items() if value not in (None, ())}
     settings = load_settings(config_files, overrides | given)
     if not train(settings, cores, context.meta[_SNAKEMAKE_ARGUMENTS]):

@@ -11,6 +11,7 @@ USUAL_RULE = "1:32"
 # From this many lines on, a run has steps to spare, and the larger minibatch costs no accuracy.
 LONG_RUN_LINES = 50_000
 LONG_RUN_RULE = "1:64"
+QUICK_RUN_RULE = "1:16"
 
 
 class MergeSettings(Section):
@@ -56,8 +57,10 @@ class MergeSettings(Section):
         rules = parse_size_rules(self.minibatch_size or USUAL_RULE).rules
         return max(sizes.largest for _, sizes in rules)
 
-    def for_length(self, lines: int) -> Self:
+    def for_length(self, lines: int, quick: bool) -> Self:
         """Choose the minibatch, if it is unset, for one job that trains on so many lines."""
-        if self.minibatch_size or lines < LONG_RUN_LINES:
+        if self.minibatch_size or (lines < LONG_RUN_LINES and not quick):
             return self
-        return self.model_copy(update={"minibatch_size": LONG_RUN_RULE})
+        return self.model_copy(
+            update={"minibatch_size": QUICK_RUN_RULE if quick else LONG_RUN_RULE}
+        )

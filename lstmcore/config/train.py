@@ -13,6 +13,10 @@ STAGES = 2
 class TrainSettings(Section):
     """Length, optimiser, regularisation and self-correction of a run."""
 
+    quick: bool = Field(
+        default=False,
+        description="A first model, soon: what is unset gives a smaller network and a short run",
+    )
     epochs: float | None = Field(
         default=None,
         gt=0,
@@ -40,8 +44,11 @@ class TrainSettings(Section):
     warmup_steps: int = Field(
         default=50, ge=0, description="Minibatches over which the rate rises to its peak"
     )
-    decay_share: float = Field(
-        default=0.5, ge=0, le=1, description="Last share of the run, over which the rate falls to 0"
+    decay_share: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="Last share of the run, over which the rate falls to 0; unset suits the run",
     )
     weight_decay: float | None = Field(
         default=None, ge=0, le=1, description="Decoupled weight decay; unset is 0 when fine-tuning"

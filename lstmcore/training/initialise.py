@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lstmcore.config.finetune import FinetuneSettings
-from lstmcore.config.network import DEFAULT_SPEC
+from lstmcore.config.network import DEFAULT_SPEC, QUICK_SPEC
 from lstmcore.errors import LstmcoreError
 from lstmcore.model import surgery
 from lstmcore.model.model import VERTICAL_MARK, Model
@@ -136,7 +136,8 @@ def _untrained(codec: Codec, settings: Settings) -> Model:
             "finetune.append_index and finetune.freeze apply to the layers of a start model. "
             "Give one with --start-model, or unset them."
         )
-    network = parse_spec(settings.network.spec or DEFAULT_SPEC, codec.classes)
+    usual = QUICK_SPEC if settings.train.quick else DEFAULT_SPEC
+    network = parse_spec(settings.network.spec or usual, codec.classes)
     return Model(network, initial_weights(network, settings.seed, codec.blank), codec)
 
 

@@ -35,11 +35,10 @@ def choose_minibatches(
     train = corpus.train
     if not len(train):
         raise LstmcoreError("No line is left for training. Give more ground truth.")
-    defaults = recipe.defaults_for(notes)
-    merging = settings.merge
+    merging, quick = settings.merge, settings.train.quick
     if not lines:
-        lines = recipe.budget(settings.train, len(train), defaults)
-        merging = merging.for_length(lines // settings.distribute.workers)
+        lines = recipe.budget(settings.train, len(train), recipe.defaults_for(notes, quick))
+        merging = merging.for_length(lines // settings.distribute.workers, quick)
     if lines > recipe.MAX_LINES:
         raise LstmcoreError(
             f"The run would train {lines:,} lines, and the limit is {recipe.MAX_LINES:,}. "
@@ -53,7 +52,7 @@ def choose_minibatches(
         corpus.sources[train],
         merging,
         settings.seed,
-        short_first=defaults is recipe.FROM_SCRATCH,
+        short_first=recipe.defaults_for(notes) is recipe.FROM_SCRATCH,
     )
     return draw_minibatches(planner, lines, len(train), settings.merge.lines_per_task)
 

@@ -29,6 +29,7 @@ class Defaults:
     weight_decay: float
     dropout: float
     augmentation: float
+    decay_share: float = 0.5
 
 
 FROM_SCRATCH = Defaults(
@@ -37,6 +38,9 @@ FROM_SCRATCH = Defaults(
 FINE_TUNING = Defaults(
     epochs=6, growth=0.45, rate_share=0.25, weight_decay=0.0, dropout=0.1, augmentation=1.0
 )
+# A quick run is too short to overfit, and gains from a high rate that falls for most of it.
+QUICK_FROM_SCRATCH = replace(FROM_SCRATCH, epochs=2.6, growth=0.1, rate_share=1.8, decay_share=0.8)
+QUICK_FINE_TUNING = replace(FINE_TUNING, epochs=1.1, growth=0.3, rate_share=0.5, decay_share=0.8)
 REFERENCE_LINES = 3700
 MIN_EPOCHS = 3
 MAX_LINES = 1_000_000_000
@@ -77,6 +81,7 @@ class Recipe:
     method: Method
     limits: Limits
     learning_rate: float
+    decay_share: float
     dropout: float
     augmentation: float
     lines: int
@@ -96,16 +101,18 @@ class Recipe:
         }
 
 
-def defaults_for(notes: Notes) -> Defaults:
+def defaults_for(notes: Notes, quick: bool = False) -> Defaults:
     """Choose by the notes of start.h5. Appended layers have everything to learn."""
     trained = notes.fine_tuning and not notes.fresh_layers
+    if quick:
+        return QUICK_FINE_TUNING if trained else QUICK_FROM_SCRATCH
     return FINE_TUNING if trained else FROM_SCRATCH
 
 
 def budget(settings: TrainSettings, lines_per_epoch: int, defaults: Defaults) -> int:
     """Count the lines of the whole run."""
     suited = defaults.epochs * (lines_per_epoch / REFERENCE_LINES) ** (defaults.growth - 1)
-    epochs = _given(settings.epochs, max(MIN_EPOCHS, round(suited)))
+    epochs = _given(settings.epochs, suited if settings.quick else max(MIN_EPOCHS, round(suited)))
     return max(1, round(epochs * lines_per_epoch))
 
 
@@ -122,7 +129,7 @@ def resolve(
     settings: TrainSettings, network: Network, notes: Notes, minibatches: Minibatches
 ) -> Recipe:
     """Fill in what `settings` leave unset."""
-    defaults = defaults_for(notes)
+    defaults = defaults_for(notes, settings.quick)
     matrices = tuple(m for m in network.matrices if m.name not in notes.frozen)
     if not matrices:
         raise LstmcoreError(
@@ -154,6 +161,7 @@ def resolve(
         method=method,
         limits=_limits(settings, matrices, method, max(_growth(minibatches.full_size), 1)),
         learning_rate=rate,
+        decay_share=_given(settings.decay_share, defaults.decay_share),
         dropout=_given(settings.dropout, defaults.dropout * regularisation),
         augmentation=_given(settings.augmentation, defaults.augmentation * regularisation),
         lines=lines,

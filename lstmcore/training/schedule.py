@@ -34,7 +34,7 @@ class Decision:
 def rate_share(recipe: Recipe, steps: int, lines: int) -> float:
     """Return the share of the peak rate: up with a learner's steps, down with the run's lines."""
     warmup = min(1.0, (steps + 1) / max(recipe.warmup_steps, 1))
-    decay_lines = recipe.settings.decay_share * recipe.lines
+    decay_lines = recipe.decay_share * recipe.lines
     return warmup * (min(1.0, (recipe.lines - lines) / decay_lines) if decay_lines else 1.0)
 
 
