@@ -24,8 +24,8 @@ rule load:
     input:
         settings=steps.settings(
             "load",
-            version=3,
-            reads=[*SOURCES, "seed", "data", "render.text", "render.patterns"],
+            version=4,
+            reads=[*SOURCES, "seed", "data", "render.text", "render.patterns", "trained_lines"],
             shared=True,
         ),
         rendered=rendered_lines,
@@ -48,7 +48,7 @@ rule initialise:
     input:
         settings=steps.settings(
             "initialise",
-            version=2,
+            version=3,
             reads=["seed", "start_model", "network", "finetune", "data.vertical", "train.quick"],
         ),
         corpus=rules.load.output.corpus,

@@ -17,12 +17,20 @@ ALWAYS_TRAIN = math.inf
 """The lot of a line that is never held out."""
 
 FEWEST_VALIDATION_LINES = 3
+SEEN_BEFORE = "seen before"
+"""The kind of remark on held-out lines that the start model was trained on."""
 
 
 def lot(seed: int, key: bytes) -> float:
     """Return the lot of the line, text, page or folder that `key` identifies."""
     digest = hashlib.sha256(b"%d:" % seed + key).digest()
     return int.from_bytes(digest[:6]) / 2**48
+
+
+def without_seen(lots: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Let the lines that a start model has `seen` always train, if that leaves enough others."""
+    others = np.where(np.isin(lots, lots[seen]), ALWAYS_TRAIN, lots)
+    return others if np.isfinite(others).sum() >= FEWEST_VALIDATION_LINES else lots
 
 
 def held_out(lots: np.ndarray, share: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
@@ -33,6 +33,7 @@ def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     ):
         file.create_dataset(name, data=np.array(strings, object), dtype=h5py.string_dtype())
     file["sizes"] = np.array([member.line.size for member in members], np.int32)
+    file["digests"] = np.array([[*member.line.digest] for member in members], np.uint8)
     file["sources"] = np.array([member.source for member in members], np.int32)
     file["roles"] = np.array([member.role for member in members], np.uint8)
     file["draws"] = np.array([member.lot for member in members])  # the format's name for lots
@@ -74,6 +75,7 @@ class Corpus:
             self.faults = [Fault(*json.loads(fault)) for fault in file["faults"][:]]
             self.sizes: np.ndarray = file["sizes"][:]
             self.sources: np.ndarray = file["sources"][:]
+            self._digests = file["digests"][:] if "digests" in file else None
             self._summary = json.loads(file.attrs["summary"])
             self._offsets = file["offsets"][:] + file["images"].id.get_offset()
             roles = file["roles"][:]
@@ -96,6 +98,10 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def digests(self, lines: Iterable[int]) -> list[bytes]:
+        """Identify the pixels of some lines. A corpus of lstmcore 0.1 cannot."""
+        return [] if self._digests is None else [self._digests[line].tobytes() for line in lines]
 
     def train_on_all(self) -> None:
         """Make the validation lines training lines too."""

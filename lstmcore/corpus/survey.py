@@ -18,11 +18,23 @@ from lstmcore.corpus.records import Handling
 from lstmcore.corpus.rules import Rules
 from lstmcore.corpus.sources import read_sources
 from lstmcore.corpus.spellings import character_remarks
-from lstmcore.corpus.splitting import ALWAYS_TRAIN, ROLES, TEST, TRAIN, VALIDATION, held_out, lot
+from lstmcore.corpus.splitting import (
+    ALWAYS_TRAIN,
+    ROLES,
+    SEEN_BEFORE,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    held_out,
+    lot,
+    without_seen,
+)
+from lstmcore.model.trained_lines import mark_of, marks_in
 
 # A shorter text may be all that shows some character, so its renderings are split like scans.
 MIN_TEXT_KEPT_TOGETHER = 4
 MAX_SHARE_OF_KNOWN_TEXTS = 0.1
+MAX_SHARE_SEEN_BY_CHANCE = 0.02
 
 
 @dataclass(slots=True)
@@ -49,12 +61,17 @@ class Survey:
         rendered: Sequence[Path] = (),
         cores: int | None = None,
         keep: Callable[[bytes], int] = len,
+        trained_lines: bytes = b"",
     ) -> None:
-        """Read everything. `keep` takes each encoded image and returns its offset."""
+        """Read everything. `keep` takes each encoded image and returns its offset.
+
+        `trained_lines` is the start model's memory of those that it has seen.
+        """
         self.members: list[Member] = []
         self.faults: list[Fault] = []
         self._settings, self._cores, self._keep = settings, cores, keep
         self._split_obstacle: str | None = None
+        self._seen = set(marks_in(trained_lines))
 
         self._paths: list[Path] = []
         self._rules = Rules.of(settings.data)
@@ -70,6 +87,7 @@ class Survey:
         if not settings.validation_data:
             self._split(scans)
             self.faults += self._known_texts()
+        self.faults += self._seen_before()
         lines = [(member.line, member.role) for member in self.members]
         self.faults += character_remarks(lines, settings.data.replace)
 
@@ -159,6 +177,9 @@ class Survey:
         for member in pool:
             member.lot = first.setdefault(member.group, member.lot)
         lots = np.array([member.lot for member in pool])
+        lots = without_seen(lots, np.array([self._is_seen(member) for member in pool], bool))
+        for member, chosen in zip(pool, lots.tolist(), strict=True):
+            member.lot = chosen
         if len(np.unique(lots)) < 2:
             others = "" if data.split_by == "line" else ", set data.split_by=line"
             self._split_obstacle = (
@@ -214,6 +235,20 @@ class Survey:
                 cause = f"it is a copy of the {ROLES[other.role]} line {other.line.name}"
                 faults[at] = Fault("also held out", member.line.name, cause, remedy)
         self.reject(faults)
+
+    def _is_seen(self, member: Member) -> bool:
+        return mark_of(member.line.digest) in self._seen
+
+    def _seen_before(self) -> Iterator[Fault]:
+        """Remark on held-out lines that the start model was trained on, unless by chance."""
+        held = [member for member in self.members if member.role != TRAIN]
+        seen = [member.line.name for member in held if self._is_seen(member)]
+        if len(seen) > MAX_SHARE_SEEN_BY_CHANCE * len(held):
+            cause = (
+                f"the start model was trained on {len(seen):,} of the held-out lines, as on this"
+            )
+            remedy = "Add new lines, or give others as --validation-data or --test-data."
+            yield Fault(SEEN_BEFORE, seen[0], cause, remedy, rejected=False)
 
     def _known_texts(self) -> Iterator[Fault]:
         """Remark on validation lines that a model could read from memory."""

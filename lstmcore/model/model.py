@@ -20,7 +20,8 @@ class Model:
     """A network with its weights, the codec of its outputs, and what Tesseract keeps beside them.
 
     `weights` are real values, also for an 8-bit model. `config` holds Tesseract's `name value`
-    lines. `sample_iteration` seeds the noise at the border of convolutions.
+    lines. `sample_iteration` seeds the noise at the border of convolutions. `trained_lines` is
+    kept by `trained_lines.with_lines`.
     """
 
     network: Network
@@ -32,6 +33,7 @@ class Model:
     sample_iteration: int = 0
     training_iteration: int = 0
     version: str = ""
+    trained_lines: bytes = b""
 
     @property
     def vertical(self) -> bool:

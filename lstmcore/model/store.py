@@ -79,6 +79,8 @@ def write_model(group: h5py.Group, model: Model) -> None:
         "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
         "weights": np.asarray(model.weights, np.float32),
     }
+    if model.trained_lines:
+        arrays["trained_lines"] = np.frombuffer(model.trained_lines, np.uint8)
     if model.quantised:
         arrays |= {"int8_values": model.quantised.values, "int8_scales": model.quantised.scales}
     arrays |= {name: graph.edges for name, graph in model.dictionaries.items()}
@@ -123,7 +125,12 @@ def _read_parts(group: h5py.Group) -> Model:
         sample_iteration=described["sample_iteration"],
         training_iteration=described["training_iteration"],
         version=described["version"],
+        trained_lines=read_trained_lines(group),
     )
+
+
+def read_trained_lines(group: h5py.Group) -> bytes:
+    return _array(group, "trained_lines", np.uint8).tobytes() if "trained_lines" in group else b""
 
 
 def _array(group: h5py.Group, name: str, dtype: type) -> np.ndarray:

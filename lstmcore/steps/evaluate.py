@@ -5,6 +5,7 @@ from collections import Counter
 from lstmcore import hdf5
 from lstmcore.corpus.faults import Fault, counted
 from lstmcore.corpus.fitting import unfit_lines
+from lstmcore.corpus.splitting import SEEN_BEFORE
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, read_document, write_document
 from lstmcore.engine.recognition import Recognizer
@@ -95,7 +96,7 @@ def run(
         hardest += parts["validation"]
         hardest_texts += readings["validation"]["float"].texts
     findings["suspects"] = suspect_findings(hardest, hardest_texts, suspects)
-    figures["notes"] += _advice(figures, findings["suspects"])
+    figures["notes"] += _flattery(corpus) + _advice(figures, findings["suspects"])
     columns = {
         part: {"name": lines.names, "truth": lines.truths}
         | {kind: scored.texts for kind, scored in readings[part].items()}
@@ -142,6 +143,15 @@ def _corrections(history: Document) -> list[str]:
     return [
         f"Training went wrong {counted(count, 'time')}, and went back to an earlier state at a "
         "lower rate. If you set train.learning_rate, lower it."
+    ]
+
+
+def _flattery(corpus: Corpus) -> list[str]:
+    return [
+        "The start model was trained on held-out lines, so the figures are too good. "
+        f"{fault.remedy}"
+        for fault in corpus.faults
+        if fault.kind == SEEN_BEFORE
     ]
 
 

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def run(job: Job, output: Output, rendered: Input | None = None) -> None:
+    seen = bytes.fromhex(job.facts.get("trained_lines", ""))
     with (
         hdf5.create(output, "corpus", job.key) as file,
         tempfile.TemporaryFile(dir=output.parent) as spool,
@@ -23,7 +24,7 @@ def run(job: Job, output: Output, rendered: Input | None = None) -> None:
             spool.write(encoded)
             return offset
 
-        survey = Survey(job.settings, [rendered] if rendered else [], job.cores, keep)
+        survey = Survey(job.settings, [rendered] if rendered else [], job.cores, keep, seen)
         if obstacle := survey.obstacle():
             raise refusal(obstacle, survey.faults)
         write_corpus(file, survey, spool)

@@ -1,8 +1,15 @@
 """A model's config: `name value` lines that Tesseract applies when it loads the model."""
 
+import base64
+import re
 from collections.abc import Callable, Collection
 
 _PRESERVE_SPACES = "preserve_interword_spaces"
+
+# To Tesseract these are comments. It reads lines of up to 4,096 bytes.
+_TRAINED_LINES = "# lstmcore trained on "
+_TRAINED_LINES_ROW = re.compile(rf"^{_TRAINED_LINES}((?:[A-Za-z0-9+/]{{4}})+)\n", re.MULTILINE)
+_BYTES_PER_ROW = 750
 
 # The legacy engine's parameters, and those that would call for it or for a second model.
 _NOT_CARRIED_OVER = (
@@ -45,6 +52,18 @@ def carried_over(config: str, characters: Collection[str]) -> str:
         return bool(name) and not name.startswith(("#", *_NOT_CARRIED_OVER))
 
     return _filtered(config, suits)
+
+
+def with_trained_lines(config: str, memory: bytes) -> str:
+    """Put a model's memory of its training lines before its parameters."""
+    rows = (memory[at : at + _BYTES_PER_ROW] for at in range(0, len(memory), _BYTES_PER_ROW))
+    return "".join(f"{_TRAINED_LINES}{base64.b64encode(row).decode()}\n" for row in rows) + config
+
+
+def split_trained_lines(config: str) -> tuple[str, bytes]:
+    """Undo `with_trained_lines`."""
+    memory = b"".join(map(base64.b64decode, _TRAINED_LINES_ROW.findall(config)))
+    return _TRAINED_LINES_ROW.sub("", config), memory
 
 
 def _filtered(config: str, keep: Callable[[str, str], bool]) -> str:

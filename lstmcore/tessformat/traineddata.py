@@ -69,7 +69,7 @@ def write_traineddata(path: Path, model: Model) -> None:
     check_exportable(model, f"{path}: not written")
     config = parameters.with_preserved_spaces(model.config, model.codec.preserve_spaces)
     components = {
-        container.CONFIG: config.encode(),
+        container.CONFIG: parameters.with_trained_lines(config, model.trained_lines).encode(),
         container.LSTM: _pack_network(model),
         container.UNICHARSET: tables.pack_alphabet(model.codec.alphabet),
         container.RECODER: tables.pack_recoder(model.codec.recoder),
@@ -124,7 +124,7 @@ def _read_starter(components: Components) -> Starter:
     recoder = tables.read_recoder(Reader(components[container.RECODER], "the recoder"))
     # The last placeholder stands for the blank. Without placeholders, an extra entry does.
     blank = recoder.codes[: alphabet.reserved][-1] if alphabet.reserved > 1 else recoder.codes[-1]
-    config = _text(components, container.CONFIG)
+    config, _ = parameters.split_trained_lines(_text(components, container.CONFIG))
     codec = Codec(alphabet, recoder, blank[0], parameters.preserves_spaces(config))
     dictionaries = _read_dictionaries(components)
     if flaw := codec.flaw() or dictionaries.flaw(len(alphabet)):
@@ -151,7 +151,7 @@ def _read_model(stream: Reader, components: Components) -> Model:
         )
     else:
         recoder = Recoder(tuple((id_,) for id_ in range(len(alphabet) + (alphabet.reserved == 1))))
-    config = _text(components, container.CONFIG)
+    config, trained_lines = parameters.split_trained_lines(_text(components, container.CONFIG))
     model = Model(
         network=network,
         weights=weights,
@@ -162,6 +162,7 @@ def _read_model(stream: Reader, components: Components) -> Model:
         sample_iteration=sample_iteration,
         training_iteration=training_iteration,
         version=_text(components, container.VERSION),
+        trained_lines=trained_lines,
     )
     if flaw := model.flaw():
         raise Malformed(f"the model cannot be used ({flaw})")

@@ -17,6 +17,7 @@ from lstmcore.model import surgery
 from lstmcore.model.model import VERTICAL_MARK, Model
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import save_model
+from lstmcore.model.trained_lines import with_lines
 from lstmcore.network.network import Network
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.network.weights import initial_weights
@@ -45,6 +46,8 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     start_path = find_model(settings.start_model) if settings.start_model else None
     layers = load_start(start_path, finetune) if start_path else None
     model = first_model(texts, settings, layers)
+    memory = with_lines(layers.trained_lines if layers else b"", corpus.digests(corpus.train))
+    model = replace(model, trained_lines=memory)
     start = layers if layers and not layers.flaw() else None  # Without an alphabet it cannot read.
 
     same_layers = finetune.append_index is None

@@ -14,6 +14,7 @@ FACTS_IN_WORDS = {
     "destination": "The place of the results",
     "runs": "The list of runs",
     "tesseract": "The installed Tesseract",
+    "trained_lines": "What the start model was trained on",
 }
 
 

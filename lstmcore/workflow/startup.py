@@ -24,11 +24,11 @@ from lstmcore.runfolder.step_settings import (
 )
 from lstmcore.tessformat import installed
 from lstmcore.workflow.notice import Notice
-from lstmcore.workflow.start_model_copy import with_copies, work_folders
+from lstmcore.workflow.start_models import lines_seen_by, with_copies, work_folders
 from lstmcore.workflow.sweep import SweepPoint, sweep_points
 
 FROZEN_SETTINGS = f"{layout.WORK}/settings/all.json"
-COUNTED_FACTS = ("fold", "destination", "runs", "tesseract")
+COUNTED_FACTS = ("fold", "destination", "runs", "tesseract", "trained_lines")
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,9 @@ class Startup:
         if declared.shared:
             facts["runs"] = [[each.name, each.varied, each.fold] for each in self.points]
             facts["in_use"] = [name for each in self.points for name in work_folders(each)]
+        if "trained_lines" in reads:
+            starts = {each.settings.start_model for each in self.points}
+            facts["trained_lines"] = b"".join(sorted(set(map(lines_seen_by, starts)))).hex()
         if "all_settings" in reads:
             facts["all_settings"] = point.settings.model_dump(mode="json")
         counts = {name: facts[name] for name in reads.intersection(COUNTED_FACTS)}

@@ -3,7 +3,13 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
+import pytest
+
+from lstmcore.corpus.store import Corpus
+from lstmcore.model.trained_lines import mark_of, marks_in
+from lstmcore.tessformat.loading import load_model
 from tests.samples import pairs, rendered_lines
 from tests.workflow.runs import MODELS, run
 
@@ -134,3 +140,23 @@ def test_steps_work_by_hand(reference, tmp_path):
     run([*steps, "initialise", *given, "--corpus", "corpus.h5", "--output", "start.h5"], tmp_path)
     assert "Lfx24" in run([*steps[:3], "inspect", "start.h5"], tmp_path).stdout
     assert "steps" not in run([*steps[:3], "--help"], tmp_path).stdout
+
+
+@pytest.mark.parametrize("start", [MODELS[1], "checkpoints/best.h5"])
+def test_a_model_of_ours_is_not_validated_on_lines_that_it_was_trained_on(
+    fresh, reference, tmp_path, start
+):
+    def lines(project, role):
+        with Corpus(project.folder / "work/load/corpus.h5") as corpus:
+            return set(corpus.digests(getattr(corpus, role)))
+
+    more = rendered_lines(tmp_path / "more", 40, seed=5)
+    onward = "--start-model", reference.folder / start, "--seed", 1, "--epochs", 0.5
+    assert "too good" not in fresh.train(more, *onward).stdout
+    assert lines(fresh, "validation")
+    assert not lines(fresh, "validation") & lines(reference, "train")
+    remembered = set(marks_in(load_model(fresh.folder / MODELS[0]).trained_lines))
+    assert remembered >= set(map(mark_of, lines(fresh, "train") | lines(reference, "train")))
+
+    seen = replace(fresh, lines=more).train(*onward, "--validation-data", reference.lines)
+    assert "the figures are too good" in seen.stdout

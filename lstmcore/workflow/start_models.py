@@ -1,22 +1,26 @@
-"""Inputs that lie in the run's own folder, such as its finished model used as the start model.
+"""What a run must know of its start models before any job.
 
-The run will replace or prune them, so it reads copies in work/kept/ instead. A copy belongs to the
-lines and settings that train from it. So the command that trained on from its own model has nothing
-to do when it is repeated, and any change goes on from the newest model.
+One that lies in the run's own folder would be replaced or pruned, so the run reads a copy in
+work/kept/. A copy belongs to the lines and settings that train from it. So the command that trained
+on from its own model has nothing to do when it is repeated, and any change goes on from the newest.
 """
 
 from contextlib import suppress
 from pathlib import Path
 
+from lstmcore import hdf5
 from lstmcore.config.loading import changed_settings
 from lstmcore.config.schema import dotted_values
 from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import write_atomically
+from lstmcore.model.store import read_notes, read_trained_lines
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import Contents, digest, file_digest, file_settings
 from lstmcore.runfolder.ledger import read_ledger
 from lstmcore.runfolder.step_settings import counted
+from lstmcore.tessformat import container, parameters
+from lstmcore.tessformat.binary import Malformed
 from lstmcore.workflow.sweep import SweepPoint
 
 NO_PART_IN_TRAINING = ("export", "cluster")
@@ -57,8 +61,6 @@ def _still_stands_for(path: Path, copy: Path) -> bool:
         return True
     if path.parent.name != layout.CHECKPOINTS:
         return read_ledger(path.parent).is_unaltered(path.name)
-    from lstmcore.model.store import read_notes  # Slow to import, and rarely needed.
-
     with suppress(LstmcoreError):
         return read_notes(path).start_model == str(copy)
     return False
@@ -68,3 +70,14 @@ def work_folders(point: SweepPoint) -> list[str]:
     """Name the run's own folder in work/, and those in which its copies may lie."""
     files = file_settings(dotted_values(point.settings)).values()
     return [point.id, *(Path(file).parent.name for file in files if isinstance(file, str))]
+
+
+def lines_seen_by(start_model: str | None) -> bytes:
+    """Read a model's memory of its training lines, and no more. A step will tell of any damage."""
+    path = Path(start_model or "")
+    with suppress(LstmcoreError, Malformed):
+        config = bytes(container.read_components(path).get(container.CONFIG, b""))
+        return parameters.split_trained_lines(config.decode(errors="replace"))[1]
+    with suppress(LstmcoreError, ValueError), hdf5.open_file(path, "model") as file:
+        return read_trained_lines(file["model"])
+    return b""
