@@ -43,6 +43,8 @@ data:
   exclude_texts: []
   # Leave out lines in whose text one of these regular expressions is found.
   exclude_patterns: []
+  # A table of lines to correct or exclude. Unset: the run's corrections.tsv.
+  corrections: null
   # Cut lines out of pages by polygon, or by the box around it.
   cut: polygon
   # Train for Tesseract's turning light text round; off learns it as given.

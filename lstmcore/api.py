@@ -148,9 +148,7 @@ class Reader:
         # Vertical lines arrive turned, and one that is now tall must not be turned again.
         recognizer = self._new_recognizer(vertical=False) if self._vertical else self._recognizer
         with tempfile.TemporaryFile() as spool:
-            scored, faults = assessment.read_ground_truth(
-                recognizer, found, spool, given.keep_copies
-            )
+            scored, faults = assessment.read_ground_truth(recognizer, found, spool, given)
             lines = scored.lines
             bcer = bwer = None
             if bag_rates:

@@ -60,7 +60,7 @@ rule evaluate:
 rule report:
     """Write the report, and the table of probably wrong transcriptions."""
     input:
-        settings=steps.settings("report", version=2),
+        settings=steps.settings("report", version=3),
         evaluation=rules.evaluate.output.evaluation,
     output:
         report=steps.work("{run}/report/report.html"),

@@ -43,11 +43,12 @@ def command(
     from lstmcore.corpus.faults import listing
     from lstmcore.corpus.survey import Survey
     from lstmcore.errors import LstmcoreError
+    from lstmcore.runfolder.digests import with_own_corrections
 
     settings = load_settings(config_files, overrides | {k: v for k, v in given.items() if v})
     if not settings.ground_truth:
         raise click.UsageError("Name the ground truth: folders or files.")
-    survey = Survey(settings, cores=cores)
+    survey = Survey(with_own_corrections(settings), cores=cores)
     survey.reject(_misfits(survey, settings))
     obstacle = survey.obstacle()
     if as_json:

@@ -13,6 +13,7 @@ from lstmcore.progress import Console, log_to
 COMMANDS = (
     "train",
     "check",
+    "transcribe",
     "render",
     "recognize",
     "evaluate",

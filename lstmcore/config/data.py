@@ -41,6 +41,10 @@ class DataSettings(Section):
     exclude_patterns: list[str] = Field(
         [], description="Leave out lines in whose text one of these regular expressions is found."
     )
+    corrections: Path | None = Field(
+        None,
+        description="A table of lines to correct or exclude. Unset: the run's corrections.tsv.",
+    )
     cut: Literal["polygon", "box"] = Field(
         "polygon", description="Cut lines out of pages by polygon, or by the box around it."
     )

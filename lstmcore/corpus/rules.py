@@ -55,7 +55,7 @@ class Rules:
         for found in stream:
             if isinstance(found, Sheet):
                 regions = [
-                    region._replace(text=self._rewritten(region.text))
+                    region._replace(text=self.rewritten(region.text))
                     for region in found.regions
                     if not self._excludes(above, [region.where, found.image], region.text)
                 ]
@@ -65,7 +65,7 @@ class Rules:
                     [found.where, found.image] if isinstance(found.image, str) else [found.where]
                 )
                 if not self._excludes(above, names, found.text):
-                    yield found._replace(text=self._rewritten(found.text))
+                    yield found._replace(text=self.rewritten(found.text))
             elif not self._excludes(above, [found.where], None, found.lines * found.rejected):
                 yield found
 
@@ -108,7 +108,8 @@ class Rules:
                     return rule
         return None
 
-    def _rewritten(self, text: str) -> str:
+    def rewritten(self, text: str) -> str:
+        """Make the replacements in one text."""
         if not self._replace:
             return text
         # Spaces are folded first, but the rows stay apart so that two of them are still noticed.

@@ -38,6 +38,8 @@ def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     file["roles"] = np.array([member.role for member in members], np.uint8)
     file["draws"] = np.array([member.lot for member in members])  # the format's name for lots
     file["offsets"] = np.cumsum([0, *(member.place[1] for member in members)], dtype=np.int64)
+    if survey.uncorrected:
+        file["uncorrected"] = json.dumps(survey.uncorrected)
     file.attrs["summary"] = json.dumps(survey.summary())
     file.attrs["content_id"] = _copy_images(file, members, spool)
 
@@ -73,6 +75,8 @@ class Corpus:
             self.texts: list[str] = file["texts"].asstr()[:].tolist()
             self.names: list[str] = file["names"].asstr()[:].tolist()
             self.faults = [Fault(*json.loads(fault)) for fault in file["faults"][:]]
+            former = file["uncorrected"][()] if "uncorrected" in file else "{}"
+            self.uncorrected: dict[str, str] = json.loads(former)  # by the lines' names
             self.sizes: np.ndarray = file["sizes"][:]
             self.sources: np.ndarray = file["sources"][:]
             self._digests = file["digests"][:] if "digests" in file else None

@@ -12,6 +12,7 @@ import numpy as np
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.checks import Line
 from lstmcore.corpus.copies import LONG_TEXT, group_copies, surplus
+from lstmcore.corpus.corrections import apply_corrections
 from lstmcore.corpus.faults import Fault, counted, loss_obstacle
 from lstmcore.corpus.readers import WHAT_IS_READ
 from lstmcore.corpus.records import Handling
@@ -84,6 +85,11 @@ class Survey:
         self._leave_out_nested_sets()
         self._count_copies_once()
         self._reject_overlap()
+        excluded, self.uncorrected, remarks = apply_corrections(
+            settings.data, [member.line for member in self.members]
+        )
+        self.reject(excluded)
+        self.faults += remarks
         if not settings.validation_data:
             self._split(scans)
             self.faults += self._known_texts()

@@ -8,8 +8,10 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from lstmcore.config.data import DataSettings
 from lstmcore.corpus.checks import Line
 from lstmcore.corpus.copies import group_copies, surplus
+from lstmcore.corpus.corrections import apply_corrections
 from lstmcore.corpus.faults import Fault, refusal, total
 from lstmcore.documents import Document
 from lstmcore.engine.recognition import Recognizer
@@ -66,7 +68,7 @@ def read_ground_truth(
     recognizer: Recognizer,
     found: Iterable[Line | Fault],
     spool: IO[bytes],
-    keep_copies: bool = False,
+    data: DataSettings,
 ) -> tuple[Scored, list[Fault]]:
     """Score each usable line once, and return the faults of the others.
 
@@ -80,10 +82,12 @@ def read_ground_truth(
             usable.append(line)
             images.append(_spooled(line, spool))
             line.encoded = b""
-    left_out, remarks = surplus(usable, group_copies(usable), keep_copies)
-    faults += remarks
+    left_out, remarks = surplus(usable, group_copies(usable), data.keep_copies)
+    kept = [at for at in range(len(usable)) if at not in left_out]
+    corrections = apply_corrections(data, [usable[at] for at in kept])
+    faults += [*remarks, *corrections.excluded.values(), *corrections.remarks]
     lines = LineSet([line.name for line in usable], [line.text for line in usable], images)
-    lines = lines.only([at for at in range(len(usable)) if at not in left_out])
+    lines = lines.only([at for place, at in enumerate(kept) if place not in corrections.excluded])
     with Progress("Recognising", len(lines)) as progress:
         scored = read_and_score(recognizer, lines, progress=progress, faults=faults)
     if not scored.lines:

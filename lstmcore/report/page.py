@@ -1,6 +1,7 @@
 """report.html: one file that needs no network and runs no script."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -74,6 +75,7 @@ def templates() -> jinja2.Environment:
         names=character_names,
         direction=direction_of_line,
         flat=_flat,
+        quoted=shlex.quote,
         number=_number,
         percent=lambda value: f"{value:.2f}%",
     )

@@ -63,6 +63,14 @@ def with_absolute_paths(settings: Settings) -> Settings:
     return changed_settings(settings, paths)
 
 
+def with_own_corrections(settings: Settings) -> Settings:
+    """Name the table of corrections in the run's folder, if it has one and no other is named."""
+    table = _absolute(settings.folder) / layout.CORRECTIONS
+    if settings.data.corrections or not os.path.lexists(table):
+        return settings
+    return changed_settings(settings, {"data.corrections": table})
+
+
 def _absolute(path: str | Path) -> Path:
     # Links are left alone: a file's partners lie beside the link, not beside its target.
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (keeps an unknown ~name)

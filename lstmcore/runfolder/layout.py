@@ -5,6 +5,7 @@ from pathlib import Path
 CHECKPOINTS = "checkpoints"
 COMPARISON = "comparison.tsv"
 COMPARISON_JSON = "comparison.json"
+CORRECTIONS = "corrections.tsv"  # It is the user's: a run reads it, and never writes it.
 DEBUG = "debug"
 EARLIER = "earlier"
 KEPT = "kept"
@@ -15,6 +16,8 @@ REPORT = "report.html"
 RUNS = "runs"
 SUSPECTS = "suspects.tsv"
 WORK = "work"
+CORPUS = f"{WORK}/load/corpus.h5"
+FROZEN_SETTINGS = f"{WORK}/settings/all.json"
 
 ONLY_RUN = "run"
 """The folder, in work/ and logs/, of the run that is not part of a sweep."""

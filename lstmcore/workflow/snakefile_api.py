@@ -20,7 +20,7 @@ from lstmcore.runfolder import layout
 from lstmcore.step_server.start import shared_server
 from lstmcore.workflow import resources
 from lstmcore.workflow.snakemake_internals import Snakemake
-from lstmcore.workflow.startup import FROZEN_SETTINGS, Declaration, Startup
+from lstmcore.workflow.startup import Declaration, Startup
 from lstmcore.workflow.sweep import SweepPoint, sweep_points
 
 FULL_LOG = "all.log"
@@ -49,7 +49,7 @@ class Steps:
                 self.config = _settings_of(snakemake, config)
                 self._folder = self.config.folder
                 # A module's cluster jobs get the user's config, which may have been edited since.
-                if snakemake.is_cluster_job and (self._folder / FROZEN_SETTINGS).exists():
+                if snakemake.is_cluster_job and (self._folder / layout.FROZEN_SETTINGS).exists():
                     self.config = self._frozen()
             else:
                 self._folder = Path(unquote(config["frozen"].removeprefix("in/")))
@@ -124,7 +124,7 @@ class Steps:
         return self.runs.get(wildcards.get("run")) or SweepPoint(0, self.config, {}, None)
 
     def _frozen(self) -> Settings:
-        return load_settings(overrides=read_document(self._folder / FROZEN_SETTINGS))
+        return load_settings(overrides=read_document(self._folder / layout.FROZEN_SETTINGS))
 
     @cached_property
     def _lines(self) -> float:

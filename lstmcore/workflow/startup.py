@@ -13,7 +13,13 @@ from lstmcore.config.settings import Settings
 from lstmcore.documents import Document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.runfolder import layout
-from lstmcore.runfolder.digests import SOURCES, Contents, file_settings, with_absolute_paths
+from lstmcore.runfolder.digests import (
+    SOURCES,
+    Contents,
+    file_settings,
+    with_absolute_paths,
+    with_own_corrections,
+)
 from lstmcore.runfolder.ledger import claim, read_ledger, refuse_foreign_folder
 from lstmcore.runfolder.locking import try_lock
 from lstmcore.runfolder.step_settings import (
@@ -27,7 +33,6 @@ from lstmcore.workflow.notice import Notice
 from lstmcore.workflow.start_models import lines_seen_by, with_copies, work_folders
 from lstmcore.workflow.sweep import SweepPoint, sweep_points
 
-FROZEN_SETTINGS = f"{layout.WORK}/settings/all.json"
 COUNTED_FACTS = ("fold", "destination", "runs", "tesseract", "trained_lines")
 
 
@@ -55,7 +60,8 @@ class Startup:
 
     def __init__(self, settings: Settings) -> None:
         vertical = settings.data.for_model(settings.start_model).vertical
-        self.settings = with_absolute_paths(changed_settings(settings, {"data.vertical": vertical}))
+        settings = with_own_corrections(changed_settings(settings, {"data.vertical": vertical}))
+        self.settings = with_absolute_paths(settings)
         self.points = [
             replace(point, settings=with_absolute_paths(point.settings))
             for point in sweep_points(self.settings)
@@ -119,7 +125,7 @@ class Startup:
                 elif not scratch:
                     new.write(folder / name, old)
         if not scratch:
-            write_document(folder / FROZEN_SETTINGS, self.settings.model_dump(mode="json"))
+            write_document(folder / layout.FROZEN_SETTINGS, self.settings.model_dump(mode="json"))
             self.contents.save()
         return changed
 
