@@ -85,6 +85,10 @@ finetune:
   starter: null
   # Drop the start model's characters that the ground truth does not use.
   only_data_characters: false
+  # Rendered lines of the start model's language for each of yours; 0 may forget.
+  rehearsal: 0.25
+  # More fonts for those lines; the bundled ones lack Indic and Asian scripts.
+  rehearsal_fonts: []
   # A .traineddata whose alphabet, codes and dictionaries are used as they are.
   alphabet_from: null
   # Keep the start model's layers 0 to this one and add network.spec after them.
@@ -246,7 +250,7 @@ optimization:
 export:
   # Dictionaries: auto keeps them unless they hurt on validation lines; keep; drop.
   dictionaries: auto
-  # Deliver the start weights if fine-tuning made validation lines worse.
+  # Deliver the start weights unless fine-tuning clearly beats them.
   keep_start_if_better: true
   # How many of the worst held-out lines the report shows.
   worst_lines: 20

@@ -6,7 +6,7 @@ rule export:
     input:
         settings=steps.settings(
             "export",
-            version=1,
+            version=2,
             reads=["export.dictionaries", "export.keep_start_if_better"],
         ),
         corpus=rules.load.output.corpus,

@@ -17,7 +17,7 @@ class ExportSettings(Section):
     )
     keep_start_if_better: bool = Field(
         True,
-        description="Deliver the start weights if fine-tuning made validation lines worse.",
+        description="Deliver the start weights unless fine-tuning clearly beats them.",
     )
     worst_lines: int = Field(
         20, ge=0, le=1000, description="How many of the worst held-out lines the report shows."

@@ -18,6 +18,15 @@ class FinetuneSettings(Section):
     only_data_characters: bool = Field(
         False, description="Drop the start model's characters that the ground truth does not use"
     )
+    rehearsal: float = Field(
+        0.25,
+        ge=0,
+        le=4,
+        description="Rendered lines of the start model's language for each of yours; 0 may forget",
+    )
+    rehearsal_fonts: list[Path] = Field(
+        [], description="More fonts for those lines; the bundled ones lack Indic and Asian scripts"
+    )
     alphabet_from: Path | None = Field(
         None,
         description="A .traineddata whose alphabet, codes and dictionaries are used as they are",

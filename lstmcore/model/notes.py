@@ -12,6 +12,9 @@ class Notes:
 
     `fresh_layers` says that untrained layers were appended to the start model. `new_codes` are the
     outputs that it lacked, and `frozen` names the matrices that training leaves alone.
+
+    `keeping` is how much of the start model to keep, as `finetune.rehearsal` gives it, and
+    `rehearsal` holds the text and font of each line for that.
     """
 
     fine_tuning: bool = False
@@ -21,9 +24,13 @@ class Notes:
     new_characters: dict[str, int] = field(default_factory=dict)
     frozen: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    keeping: float = 0.0
+    rehearsal: list[tuple[str, str]] = field(default_factory=list)
     history: Document = field(default_factory=dict)
 
 
 STORED_NOTES = StoredForm(
-    Notes, "fine_tuning start_model fresh_layers new_codes new_characters frozen warnings history"
+    Notes,
+    "fine_tuning start_model fresh_layers new_codes new_characters frozen warnings history "
+    "keeping rehearsal",
 )

@@ -61,11 +61,16 @@ class Font:
         return bool(composable or _NO_GLYPH_NEEDED.match(letter))
 
 
+def can_shape(text: str) -> bool:
+    """Whether Pillow draws this text rightly on this machine."""
+    return bool(features.check("raqm")) or not _NEEDS_SHAPING.search(text)
+
+
 def require_shaping(characters: str) -> None:
     """Refuse text that would come out wrong because Pillow cannot shape it on this machine."""
-    if not features.check("raqm") and (found := _NEEDS_SHAPING.search(characters)):
+    if lacking := [character for character in characters if not can_shape(character)]:
         raise LstmcoreError(
-            f"'{found[0]}' needs text shaping, for which Pillow needs the FriBiDi library. "
+            f"'{lacking[0]}' needs text shaping, for which Pillow needs the FriBiDi library. "
             "Install it: `apt install libfribidi0`, or the package `fribidi` elsewhere."
         )
 

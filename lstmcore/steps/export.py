@@ -1,61 +1,43 @@
 """Decide which weights and dictionaries are delivered, and write the files for stock Tesseract."""
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from lstmcore.config.export import ExportSettings
 from lstmcore.corpus.store import Corpus
-from lstmcore.documents import write_document
-from lstmcore.engine.recognition import Recognizer
+from lstmcore.documents import Document, write_document
 from lstmcore.engine.workers import Workers
-from lstmcore.evaluation.dictionary import Grid, grid_search
+from lstmcore.evaluation.judging import Candidate, clearly_better
 from lstmcore.evaluation.line_set import LineSet
-from lstmcore.evaluation.scoring import read_and_score
 from lstmcore.files import write_atomically
 from lstmcore.model.model import Model
+from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored, read_notes, read_original
 from lstmcore.progress import log_detail
 from lstmcore.steps import Input, Job, Output
-from lstmcore.tessformat.installed import NEWEST
 from lstmcore.tessformat.parameters import carried_over
 from lstmcore.tessformat.traineddata import write_traineddata
-from lstmcore.text.wordgraph import Dictionaries
+from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
+
+BLENDS = (0.5, 0.7, 0.85)  # shares of the way from the start weights to the trained ones
 
 
 @dataclass
 class Decisions:
-    """What was delivered and why. The rates are CERs on validation lines, where measured."""
+    """What was delivered and why. The rates are CERs on validation lines, where measured.
+
+    `kept` says how a fine-tune kept what its start model knew, and how well.
+    """
 
     weights: str = "trained"
     trained_cer: float | None = None
     start_cer: float | None = None
+    kept: Document | None = None
     dictionaries: str = "none"
     cer_with_dictionaries: float | None = None
     cer_without_dictionaries: float | None = None
     int8: bool = True
     notes: list[str] = field(default_factory=list)
-
-    def deliver_start(self, start_cer: float, trained_cer: float) -> None:
-        """Record that the start weights won."""
-        self.weights, self.start_cer, self.trained_cer = "start", start_cer, trained_cer
-        self.notes.append(
-            f"Training only made the model worse (validation CER {trained_cer:.2f}% against "
-            f"{start_cer:.2f}% before), so the files hold the start weights. Check the "
-            "transcriptions, add lines, or lower train.learning_rate."
-        )
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    """A model as it would be delivered, and its CERs with and without its dictionaries."""
-
-    model: Model
-    with_dictionaries: float | None = None
-    without: float | None = None
-
-    @property
-    def cer(self) -> float | None:
-        return self.with_dictionaries if self.model.dictionaries else self.without
 
 
 def run(
@@ -68,11 +50,19 @@ def run(
     decisions: Output,
 ) -> None:
     """`fast_model` is left empty if the network can have no 8-bit file."""
-    decided = Decisions()
+    decided, notes, settings = Decisions(), read_notes(start), job.settings.export
     with Workers(job.cores) as workers:
-        judge = _Judge(LineSet.of(corpus, corpus.validation), job.settings.export, workers)
-        chosen = _choose_weights(start, best, judge, decided)
-    _record_dictionaries(chosen, job.settings.export, decided)
+        candidate = partial(Candidate, corpus=corpus, workers=workers)
+        chosen = candidate(load_stored(best))
+        if notes.fine_tuning:
+            before = candidate(_start_model(start, notes.fresh_layers))
+            if settings.keep_start_if_better and len(corpus.validation):
+                chosen = _choose_weights(chosen, before, settings.dictionaries, decided)
+            if notes.keeping and not notes.rehearsal and decided.weights == "trained":
+                chosen = _blend(chosen, before, decided)
+        chosen = _choose_dictionaries(chosen, settings.dictionaries, decided)
+        if notes.rehearsal and decided.weights == "trained":
+            _measure_kept(chosen, before, notes, decided)
     write_traineddata(model, chosen.model)
     if obstacle := chosen.model.network.int8_obstacle:
         write_atomically(fast_model, b"")
@@ -85,44 +75,6 @@ def run(
         log_detail(note)  # The run's closing lines show it.
 
 
-@dataclass(frozen=True)
-class _Judge:
-    """Measures models on the validation lines, and only where a decision needs it."""
-
-    lines: LineSet
-    settings: ExportSettings
-    workers: Workers
-
-    def candidate(self, model: Model, needs_rate: bool) -> _Candidate:
-        bare = replace(model, dictionaries=Dictionaries())
-        choice = self.settings.dictionaries
-        if not self.lines or not (needs_rate or model.dictionaries):
-            return _Candidate(bare if choice == "drop" else model)
-        # A fixed version, so that the delivered bytes do not depend on the installed one.
-        recognizer = Recognizer(model, self.workers, NEWEST)
-        if not model.dictionaries:
-            return _Candidate(model, without=read_and_score(recognizer, self.lines).cer)
-        search = grid_search(recognizer, self.lines.images, self.lines.truths, Grid((), ()))
-        with_them, without = search.stock.errors.cer, search.without.cer
-        drop = choice == "drop" or (choice == "auto" and with_them > without)
-        return _Candidate(bare if drop else model, with_them, without)
-
-
-def _choose_weights(start: Path, best: Path, judge: _Judge, decisions: Decisions) -> _Candidate:
-    notes = read_notes(start)
-    compare = notes.fine_tuning and judge.settings.keep_start_if_better
-    trained = judge.candidate(load_stored(best), needs_rate=compare)
-    decisions.trained_cer = trained.cer
-    if not compare:
-        return trained
-    untrained = judge.candidate(_start_model(start, notes.fresh_layers), needs_rate=True)
-    decisions.start_cer = untrained.cer
-    if trained.cer is None or untrained.cer is None or trained.cer <= untrained.cer:
-        return trained
-    decisions.deliver_start(untrained.cer, trained.cer)
-    return untrained
-
-
 def _start_model(start: Path, fresh_layers: bool) -> Model:
     """With untrained layers appended, only the model as it was given can read."""
     original = read_original(start) if fresh_layers else None
@@ -131,18 +83,84 @@ def _start_model(start: Path, fresh_layers: bool) -> Model:
     return replace(original, quantised=None, config=carried_over(original.config, ()))
 
 
-def _record_dictionaries(
-    chosen: _Candidate, settings: ExportSettings, decisions: Decisions
-) -> None:
-    kept = bool(chosen.model.dictionaries)
-    if chosen.with_dictionaries is None:
-        decisions.dictionaries = "kept" if kept else "none"
-        return
-    decisions.dictionaries = "kept" if kept else "dropped"
-    decisions.cer_with_dictionaries = chosen.with_dictionaries
-    decisions.cer_without_dictionaries = chosen.without
-    reason = "" if settings.dictionaries == "auto" else ", as export.dictionaries asks"
-    decisions.notes.append(
-        f"The dictionaries are {decisions.dictionaries}{reason}: validation CER is "
-        f"{chosen.with_dictionaries:.2f}% with them and {chosen.without:.2f}% without."
+def _choose_weights(
+    trained: Candidate, start: Candidate, dictionaries: str, decided: Decisions
+) -> Candidate:
+    new, old = (_choose_dictionaries(each, dictionaries, Decisions()) for each in (trained, start))
+    decided.trained_cer, decided.start_cer = new.validation.cer, old.validation.cer
+    if new.beats(old):
+        return trained
+    decided.weights = "start"
+    rates = f"validation CER {new.validation.cer:.2f}% against {old.validation.cer:.2f}% before"
+    decided.notes.append(
+        f"Training only made the model worse ({rates}), so the files hold the start weights. Check "
+        "the transcriptions, add lines, or lower train.learning_rate."
+        if clearly_better(old.validation, new.validation)
+        else f"Training did not clearly beat the start model ({rates}), so the files hold the "
+        "start weights. Add lines that it misreads, or set export.keep_start_if_better=false."
     )
+    return start
+
+
+def _blend(trained: Candidate, start: Candidate, decided: Decisions) -> Candidate:
+    """Go back towards the start weights as far as the user's lines allow."""
+    change = trained.model.weights - start.model.weights
+    blends = (
+        (share, trained.changed(weights=start.model.weights + share * change)) for share in BLENDS
+    )
+    share, blend = next((each for each in blends if each[1].matches(trained)), (1.0, trained))
+    decided.kept = {"by": "blending", "share_of_change": share}
+    decided.notes.append(
+        "No font at hand shows what the start model knew, so how much of it is kept was not "
+        "measured. "
+        + (
+            f"To keep more, the weights go only {share:.0%} of the way from the start model. "
+            if share < 1
+            else "Weights nearer to the start model's read your lines worse, so they are not used. "
+        )
+        + "To keep it all, give fonts of its script as finetune.rehearsal_fonts."
+    )
+    return blend
+
+
+def _measure_kept(chosen: Candidate, start: Candidate, notes: Notes, decided: Decisions) -> None:
+    texts, images = zip(*draw_lines(notes.rehearsal[:CHECK_LINES]), strict=True)
+    lines = LineSet(texts, texts, [image.view for image in images])
+    before, after = start.read(lines).cer, chosen.read(lines).cer
+    decided.kept = {"by": "rehearsal", "lines": len(lines), "start_cer": before, "cer": after}
+    decided.notes.append(
+        f"What the start model knew: on {len(lines)} rendered lines of random words and symbols of "
+        f"its language, the CER was {before:.2f}% and is now {after:.2f}%."
+    )
+
+
+def _choose_dictionaries(candidate: Candidate, choice: str, decided: Decisions) -> Candidate:
+    if not candidate.model.dictionaries:
+        return candidate
+    bare = candidate.bare()
+    if not len(candidate.corpus.validation):
+        decided.dictionaries = "none" if choice == "drop" else "kept"
+        return bare if choice == "drop" else candidate
+    with_them = candidate.changed(codec=bare.model.codec)
+    if codec := bare.model.codec.with_word_breaks():
+        broken = candidate.changed(codec=codec)
+        if choice == "keep" or all(
+            clearly_better(broken.validation, each.validation) for each in (with_them, bare)
+        ):
+            with_them = broken
+    hurt = with_them.validation.cer > bare.validation.cer
+    chosen = bare if choice == "drop" or (choice == "auto" and hurt) else with_them
+    decided.dictionaries = "dropped" if chosen is bare else "kept"
+    decided.cer_with_dictionaries = with_them.validation.cer
+    decided.cer_without_dictionaries = bare.validation.cer
+    reason = "" if choice == "auto" else ", as export.dictionaries asks"
+    decided.notes.append(
+        f"The dictionaries are {decided.dictionaries}{reason}: validation CER is "
+        f"{with_them.validation.cer:.2f}% with them and {bare.validation.cer:.2f}% without."
+    )
+    if chosen.model.codec is codec:
+        decided.notes.append(
+            "For them Tesseract cuts this script into dictionary words and single characters. So "
+            "name this model first in -l, or set export.dictionaries=drop for whole words."
+        )
+    return chosen

@@ -1,6 +1,7 @@
 """Corpus lines as the network meets them: their labels, their pixels, and how they were read."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -72,22 +73,31 @@ class Feed:
     """Feeds the engine. `prepare` and `observe` run inside the workers.
 
     `quick` decoding is close enough for the rolling figures; validation wants the exact search.
-    Without `invert`, every line is taken as it was supplied.
+    Without `invert`, every line is taken as it was supplied. `extra` lines, each a text and an
+    image, are numbered after those of the corpus.
     """
 
-    def __init__(self, corpus: Corpus, model: Model, invert: bool, quick: bool = False) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        model: Model,
+        invert: bool,
+        quick: bool = False,
+        extra: Sequence[tuple[str, np.ndarray]] = (),
+    ) -> None:
         self.corpus, self.codec, self._network = corpus, model.codec, model.network
+        self.extra = dict(enumerate(extra, len(corpus)))
         self._quick, plain = quick, model.network.loss == "plain"
         self._decoder = Decoder(
             model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain, quick=quick
         )
-        self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: truth_of(corpus, line, model))
+        self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: self._truth(line, model))
         self.polarity = cache(
-            lambda line: polarity_of(corpus.image(line)) if invert else Polarity.UNCLEAR
+            lambda line: polarity_of(self._image(line)) if invert else Polarity.UNCLEAR
         )
 
     def prepare(self, draw: Draw) -> Example:
-        image, shape, truth = self.corpus.image(draw.line), self._network.input, draw.truth
+        image, shape, truth = self._image(draw.line), self._network.input, draw.truth
         if self.polarity(draw.line) is Polarity.LIGHT:
             image = 255 - image
         if draw.augmentation:
@@ -141,6 +151,16 @@ class Feed:
 
     def text(self, probabilities: np.ndarray) -> str:
         return self.codec.text(self._decoder.decode(probabilities).ids)
+
+    def _image(self, line: int) -> np.ndarray:
+        return self.extra[line][1] if line in self.extra else self.corpus.image(line)
+
+    def _truth(self, line: int, model: Model) -> Truth:
+        if line in self.extra:
+            text, image = self.extra[line]
+            return truth_of(text, image.shape[1], len(image), model)
+        width, height = self.corpus.sizes[line].tolist()
+        return truth_of(self.corpus.texts[line], width, height, model)
 
     def _is_negative(self, draw: Draw) -> bool:
         return draw.negative_chance < self.polarity(draw.line).value

@@ -53,9 +53,16 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     same_layers = finetune.append_index is None
     new_codes = surgery.new_codes(start.codec, model.codec) if start and same_layers else []
     if new_codes:
-        from lstmcore.training.stand_ins import find_stand_ins  # Only this needs Numba.
+        from lstmcore.training.stand_ins import find_stand_ins  # Only fine-tunes need Numba.
 
         model = surgery.with_stand_ins(model, find_stand_ins(model, new_codes, corpus))
+
+    keeps = start and same_layers and not finetune.only_data_characters
+    keeping, rehearsal = finetune.rehearsal if keeps else 0.0, []
+    if start and keeping:
+        from lstmcore.training.rehearsal import write_rehearsal
+
+        rehearsal = write_rehearsal(start, model.codec, finetune, settings.seed)
 
     lacking = model.codec.missing(texts)
     added = start.codec.missing(texts) - lacking if start else Counter[str]()
@@ -74,6 +81,8 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
         new_characters=dict(added.most_common()),
         frozen=frozen,
         warnings=warnings,
+        keeping=keeping,
+        rehearsal=rehearsal,
     )
     save_model(output, model, key, notes, original=start)
 

@@ -14,8 +14,10 @@ def describe_run(trainer: Trainer) -> dict[str, Any]:
     state, learner, minibatches = trainer.state, trainer.state.learner, trainer.inputs.minibatches
     ranked = np.argsort(-state.suspicions, kind="stable")[:SUSPICIOUS_LINES_LISTED]
     suspicious = ranked[state.suspicions[ranked] > 0].tolist()
+    rehearsed = trainer.lines_rehearsed(state.step)
     return {
-        "lines_trained": trainer.lines_drawn,
+        "lines_trained": trainer.lines_drawn + rehearsed,
+        "lines_rehearsed": rehearsed,
         "training_seconds": state.seconds,
         "steps": state.step,
         "epochs": trainer.lines_drawn / minibatches.lines_per_epoch,

@@ -26,6 +26,7 @@ from lstmcore.training.debug import Debugger
 from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, Report, Review
 from lstmcore.training.recipe import RATE_GROWTH, resolve
+from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
 from lstmcore.training.state import Interval, Learner, TrainerState
 from lstmcore.training.tally import tally
 from lstmcore.training.validation import Validator
@@ -69,13 +70,20 @@ class Trainer:
             inputs.settings.train, inputs.model.network, inputs.notes, inputs.minibatches
         )
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
-        self._feed = Feed(inputs.corpus, inputs.model, inputs.settings.data.invert, quick=True)
+        invert, rehearsal = inputs.settings.data.invert, inputs.notes.rehearsal[CHECK_LINES:]
+        self._feed = Feed(inputs.corpus, inputs.model, invert, True, draw_lines(rehearsal))
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._clock = time.monotonic()
 
     @property
     def lines_drawn(self) -> int:
         return self.inputs.minibatches.lines_before(self.state.step)
+
+    def lines_rehearsed(self, step: int) -> int:
+        """Count the rehearsal lines of the minibatches before this one."""
+        notes = self.inputs.notes
+        share = notes.keeping if notes.rehearsal else 0
+        return int(share * self.inputs.minibatches.lines_before(step))
 
     @cached_property
     def validator(self) -> Validator:
@@ -127,6 +135,8 @@ class Trainer:
         share = schedule.rate_share(self.recipe, learner.moments.steps, self.lines_drawn)
         draws = self.draws(state.step)
         gradient, visits = self.gradient(learner.weights, draws)
+        own = len(self.inputs.minibatches[state.step])
+        draws, visits = draws[:own], visits[:own]  # Rehearsal counts in no error rate.
         self._debugger.show(learner, draws, visits)
         tally(state, draws, visits, self.recipe.settings.error_window)
         if gradient is not None:
@@ -150,6 +160,7 @@ class Trainer:
         """Decide all that is random about a minibatch, from the seed and the step alone."""
         settings, lines = self.recipe.settings, self.inputs.minibatches[step]
         rng = np.random.default_rng([self.inputs.settings.seed, step, _DRAW_STREAM])
+        lines = [*lines, *self._rehearsed(step)]
         minibatch_seed, *seeds = rng.integers(2**31, size=len(lines) + 1).tolist()
         turned = (rng.random(len(lines)) < 0.5).tolist()
         clamped = (rng.random(len(lines)) < CLAMPED_SHARE).tolist()
@@ -210,6 +221,12 @@ class Trainer:
         """Log an event and add it to the history."""
         self.state.history.events.append(Event(self.lines_drawn, kind, message))
         log.log(logging.INFO if kind in ("transition", "stop") else logging.WARNING, "%s", message)
+
+    def _rehearsed(self, step: int) -> list[int]:
+        """Take the rehearsal lines in turn, and sort those of a minibatch by width."""
+        turns = range(self.lines_rehearsed(step), self.lines_rehearsed(step + 1))
+        lines = (len(self.inputs.corpus) + turn % len(self._feed.extra) for turn in turns)
+        return sorted(lines, key=lambda line: self._feed.truth(line).width)
 
     def _measure(self) -> Review:
         state, learner, interval = self.state, self.state.learner, self.state.interval

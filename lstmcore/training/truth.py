@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from lstmcore.corpus.store import Corpus
 from lstmcore.images.prepare import scaled_size
 from lstmcore.model.model import Model
 from lstmcore.text.codec import Unencodable
@@ -25,9 +24,8 @@ class Truth(NamedTuple):
     obstacle: Literal["unencodable", "too_narrow"] | None
 
 
-def truth_of(corpus: Corpus, line: int, model: Model) -> Truth:
-    text, network, codec = corpus.texts[line], model.network, model.codec
-    width, height = corpus.sizes[line].tolist()
+def truth_of(text: str, width: int, height: int, model: Model) -> Truth:
+    network, codec = model.network, model.codec
     width, height = scaled_size(width, height, network.input)
     frames = network.frames(width, None if network.input.height else height)
     try:

@@ -50,8 +50,18 @@ def test_start_weights_are_delivered_after_a_harmful_training(run, tmp_path):
     assert np.array_equal(load_model(steps.models[0]).weights, start.weights)
 
 
+def test_weights_that_are_no_better_give_way_to_the_start_weights(run, tmp_path):
+    steps, start = fine_tune(run, tmp_path)
+    decisions = steps.export(saved(replace(start, weights=start.weights * 1.001), tmp_path))
+    assert (decisions.weights, decisions.trained_cer) == ("start", decisions.start_cer)
+    assert "did not clearly beat" in decisions.notes[0]
+    assert np.array_equal(load_model(steps.models[0]).weights, start.weights)
+
+
 def test_the_worse_weights_can_be_asked_for(run, tmp_path):
-    steps, start = fine_tune(run, tmp_path, export__keep_start_if_better=False)
+    steps, start = fine_tune(
+        run, tmp_path, export__keep_start_if_better=False, finetune__rehearsal=0
+    )
     assert steps.export(saved(ruined(start), tmp_path)).weights == "trained"
     assert np.array_equal(load_model(steps.models[0]).weights, ruined(start).weights)
 
@@ -101,6 +111,7 @@ def test_dictionaries_stay_unless_they_hurt_or_are_declined(run, tmp_path, words
         finetune__word_list=tmp_path / "words",
         export__dictionaries=choice,
         export__keep_start_if_better=False,
+        finetune__rehearsal=0,
     )
     # A hesitant network is one that a dictionary can sway.
     model.network.matrices[-1].of(model.weights)[:] *= 0.3
@@ -108,7 +119,7 @@ def test_dictionaries_stay_unless_they_hurt_or_are_declined(run, tmp_path, words
     hurt = decisions.cer_with_dictionaries > decisions.cer_without_dictionaries
     assert hurt == (words == "wrong")
     assert [bool(load_model(path).dictionaries) for path in steps.models] == [kept, kept]
-    assert f"{decisions.cer_without_dictionaries:.2f}% without" in decisions.notes[-1]
+    assert f"{decisions.cer_without_dictionaries:.2f}% without" in decisions.notes[0]
 
 
 def test_decisions_ask_neither_the_installed_tesseract_nor_test_lines(run, tmp_path, monkeypatch):
@@ -117,4 +128,5 @@ def test_decisions_ask_neither_the_installed_tesseract_nor_test_lines(run, tmp_p
     monkeypatch.setattr(run.corpus, "image", lambda line: seen.add(line) or image(line))
     monkeypatch.setattr(installed, "version", lambda: pytest.fail("asked for Tesseract's version"))
     steps.export(saved(ruined(start), tmp_path))
-    assert seen == set(run.corpus.validation)
+    assert set(run.corpus.validation) <= seen
+    assert seen.isdisjoint(run.corpus.test)

@@ -1,0 +1,112 @@
+"""Rendered lines of the start model's own language, on which a fine-tune goes on training.
+
+Without them it forgets every character and typeface that the user's lines lack. A model's notes
+hold only their texts and fonts, from which any job can draw them again.
+"""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle, islice
+from math import inf
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from lstmcore.config.finetune import FinetuneSettings
+from lstmcore.engine.line_outputs import all_read
+from lstmcore.engine.recognition import Recognizer
+from lstmcore.engine.workers import Workers
+from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.model.model import Model
+from lstmcore.rendering.fonts import Font, bundled_font, can_shape
+from lstmcore.rendering.job import render_line
+from lstmcore.tessformat.installed import NEWEST
+from lstmcore.text.bidi import order_flaw
+from lstmcore.text.codec import Codec
+from lstmcore.text.sampling import random_words
+
+BUNDLED_FONTS = (
+    *("STIXGeneral", "DejaVuSans", "DejaVuSerif", "STIXGeneralItalic", "DejaVuSansMono"),
+    *("STIXGeneralBol", "DejaVuSans-Bold", "DejaVuSerif-Italic", "DejaVuSans-Oblique"),
+)
+LINES, CHECK_LINES, LINE_LENGTH = 600, 120, 24
+SIZE, DEGRADATION = 32, 0.6
+
+# A font serves if it has this share of the words, and the start model reads it this well.
+MIN_COVERAGE, MAX_CER = 0.6, 15
+WORDS_TRIED, LINES_TRIED = 100, 6
+
+Script = list[tuple[str, str]]
+"""Texts, each with the name of a bundled font or the path of another."""
+
+
+class _Trial(NamedTuple):
+    """A font, an endless supply of texts that it can draw, and the start model's CER on some."""
+
+    font: str
+    texts: Iterator[str]
+    cer: float
+
+
+def write_rehearsal(start: Model, codec: Codec, finetune: FinetuneSettings, seed: int) -> Script:
+    """Choose the lines, or none if no font shows what the start model knows.
+
+    The first CHECK_LINES are not for training. `codec` is that of the model to be trained.
+    """
+    if start.vertical:
+        return []
+    names = [*(str(path.absolute()) for path in finetune.rehearsal_fonts), *BUNDLED_FONTS]
+    fonts = {name: Font(_font_file(name)) for name in names}
+    orders = (False, True) if start.codec.bidirectional else (False,)
+    with Workers(1) as workers:
+        reader = Recognizer(start, workers, NEWEST, dictionaries=False)
+        sources = (random_words(start.codec, start.dictionaries, seed, order) for order in orders)
+        trials = [list(_try_fonts(fonts, words, codec, reader)) for words in sources]
+    # The start model reads its words better forwards than backwards.
+    best = min(trials, key=lambda each: fmean(trial.cer for trial in each) if each else inf)
+    served = cycle(trial for trial in best if trial.cer <= MAX_CER)
+    return [(next(trial.texts), trial.font) for trial in islice(served, CHECK_LINES + LINES)]
+
+
+def draw_lines(script: Script) -> list[tuple[str, np.ndarray]]:
+    """Return each text with its image."""
+    rng = np.random.default_rng(0)
+    return [
+        (text, render_line(text, _font_file(font), SIZE, DEGRADATION, rng)) for text, font in script
+    ]
+
+
+def _font_file(name: str) -> Path:
+    return bundled_font(name) if name in BUNDLED_FONTS else Path(name)
+
+
+def _try_fonts(
+    fonts: dict[str, Font], words: Iterator[str], codec: Codec, reader: Recognizer
+) -> Iterator[_Trial]:
+    sample = list(islice(words, WORDS_TRIED))
+    for name, font in fonts.items():
+        usable = partial(_is_usable, font, codec)
+        if sum(map(usable, sample)) >= MIN_COVERAGE * len(sample):
+            texts = _lines(filter(usable, words))
+            script = [(text, name) for text in islice(texts, LINES_TRIED)]
+            truths, images = zip(*draw_lines(script), strict=True)
+            errors = map(count_errors, truths, all_read(reader.stream_texts(images)))
+            yield _Trial(name, texts, sum(errors, ErrorCounts()).cer)
+
+
+def _is_usable(font: Font, codec: Codec, word: str) -> bool:
+    if not word or unicodedata.category(word[0]) in ("Mn", "Mc", "Me", "Cf"):
+        return False  # A mark needs a letter before it.
+    return not (font.missing(word) or codec.alphabet.missing(word)) and can_shape(word)
+
+
+def _lines(words: Iterator[str]) -> Iterator[str]:
+    while True:
+        line = next(words)
+        while len(line) < LINE_LENGTH:
+            line += " " + next(words)
+        # Mixed directions may garble a whole line, but seldom one word.
+        yield line.split()[0] if order_flaw(line) else line
