@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: help install demo test lint benchmarks config picture test-slurm
+.PHONY: help install demo test lint benchmarks config picture test-slurm test-arm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -33,6 +33,9 @@ picture: $(INSTALLED)  ## Draw the rules' graph for docs/workflow.md (needs Grap
 
 test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).
 	scripts/with-slurm tests/workflow/test_slurm.py
+
+test-arm:  ## Test the kernels and a tiny run on emulated Arm (Debian, as root).
+	scripts/on-arm -m pytest tests/test_arm.py tests/engine/test_gradients.py -k 'not finite_differences and not naive'
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || test -x $(BIN)/python || \
