@@ -69,4 +69,6 @@ def _validation_is_due(trainer: Trainer) -> bool:
     validated = (review.lines for review in trainer.state.history.reviews if review.validation)
     interval = max(trainer.validator.interval, trainer.recipe.lines // MAX_VALIDATIONS)
     waited = trainer.lines_drawn - max(validated, default=0)
-    return bool(trainer.state.stop_reason) or waited >= interval
+    # A quick run improves until its last step, so no earlier weights would be chosen.
+    short = trainer.recipe.settings.quick and trainer.recipe.settings.epochs is None
+    return bool(trainer.state.stop_reason) or (waited >= interval and not short)

@@ -86,7 +86,7 @@ def test_integer_products_change_no_bit_of_an_8_bit_model(spec):
     "spec",
     [
         "[1,7,0,3 Ct5,3,6 Mp3,2 Lfys4 O1c]",  # 45 inputs, and a row that no tile covers
-        "[1,4,0,1 Cr3,3,1100 Mp2,1 Lfys2 O1c]",  # more channels than the scratch memory holds
+        "[1,4,0,1 Cr3,3,4100 Mp2,1 Lfys2 O1c]",  # more channels than the scratch memory holds
         "[1,35,0,1 Ct3,5,3 Mp7,5 Lfys2 O1c]",
         "[1,2,0,1 Ct5,5,3 Mp2,2 O1c]",  # a window that is taller than the image
     ],

@@ -22,7 +22,7 @@ from lstmcore.plan.commands import Parameters
 
 Part = tuple[int, int, int]  # the first channel, how many, and the first column of their inputs
 
-_SUMS = 2 * LANES  # of one channel, at a time
+_SUMS = 16  # of one channel, at a time: whole vectors, and enough for a grey 3 x 3 window
 _CHANNELS = SCRATCH_BYTES // (4 * _SUMS)
 
 _compete = formula(2)(
