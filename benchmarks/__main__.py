@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-from benchmarks import accuracy, interfaces, layers, scaling, stock_models, throughput
+from benchmarks import accuracy, checking, interfaces, layers, scaling, stock_models, throughput
 from benchmarks.common import SHARED
 
 BENCHMARKS = {
@@ -27,6 +27,7 @@ BENCHMARKS = {
         interfaces.recognition,
         interfaces.large_alphabet,
         interfaces.commands,
+        checking.check_scaling,
         interfaces.adapters,
         stock_models.stock_models,
     )

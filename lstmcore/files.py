@@ -18,23 +18,24 @@ OWN_CGROUPS = Path("/proc/self/cgroup")
 class NotUtf8(InputError):
     """A text file in another encoding."""
 
-    def __init__(self, path: Path, sign: str) -> None:
+    def __init__(self, path: Path | str, sign: str) -> None:
         super().__init__(path, f"the text is not UTF-8 ({sign})", "Save it again as UTF-8.")
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def read_bytes(path: Path | str, limit: int) -> bytes:
     """Return the content of a file of at most `limit` bytes."""
     try:
-        if path.stat().st_size > limit:
-            cause = f"the file is larger than the limit of {limit:,} bytes"
-            raise InputError(path, cause, "Check that it is the file you meant.")
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much as a read)
+            if os.fstat(file.fileno()).st_size > limit:
+                cause = f"the file is larger than the limit of {limit:,} bytes"
+                raise InputError(path, cause, "Check that it is the file you meant.")
+            return file.readall()
     except OSError as error:
         cause = f"cannot be read ({error.strerror})"
         raise InputError(path, cause, "Check the path and its permissions.") from error
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path | str, limit: int) -> str:
     """Return the text of a UTF-8 file of at most `limit` bytes, without a byte order mark."""
     try:
         text = read_bytes(path, limit).decode("utf-8-sig")

@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +89,7 @@ def _examine_single(single: Single, handling: Handling) -> Iterator[Line | Fault
         yield bad_text
     try:
         if isinstance(source, str):
-            source = read_bytes(Path(source), decode.MAX_FILE_BYTES)
+            source = read_bytes(source, decode.MAX_FILE_BYTES)
         pixels = decode.decode_image(source, file)
     except LstmcoreError as error:
         fault = Fault.from_error("unreadable image", file, error)
@@ -103,7 +102,7 @@ def _examine_single(single: Single, handling: Handling) -> Iterator[Line | Fault
 
 def _examine_sheet(sheet: Sheet, handling: Handling) -> Iterator[Line | Fault]:
     try:
-        encoded = read_bytes(Path(sheet.image), decode.MAX_FILE_BYTES)
+        encoded = read_bytes(sheet.image, decode.MAX_FILE_BYTES)
         page = decode.open_image(
             encoded, sheet.image, decode.MAX_PAGE_PIXELS, sheet.frame, sheet.size
         )

@@ -162,7 +162,7 @@ class Gathering:
 
     def _add_index(self, scan: Scan, path: str, kin: Kin) -> None:
         """Add a table, a list of files, or the text of a line whose image lies elsewhere."""
-        content = read_text(Path(path), tables.MAX_FILE_BYTES)
+        content = read_text(path, tables.MAX_FILE_BYTES)
         if tables.is_table(content, ()):
             self.named_tables.append((scan, path, ()))
             return
@@ -203,12 +203,13 @@ class Gathering:
             scan.faults.append(Fault.from_error("unreadable file", path, error))
             return True
         if head is None:
-            if named or path.lower().endswith(".xml"):
+            is_meant = named or path.lower().endswith(".hocr")
+            if is_meant or path.lower().endswith(".xml"):
                 cause = "the file is neither PAGE, ALTO, hOCR nor METS"
                 remedy = "If it holds ground truth, export it as one of these."
                 scan.consulted.append(path)
-                scan.faults.append(Fault("not read", path, cause, remedy, rejected=named))
-            return False
+                scan.faults.append(Fault("not read", path, cause, remedy, rejected=is_meant))
+            return is_meant
         if head.kind != METS:
             entry = Entry(head.kind, path, [])
             scan.entries.append(entry)

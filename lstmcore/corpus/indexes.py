@@ -37,7 +37,7 @@ def table_entry(
     path: str, stems: Container[str], resolver: Resolver, given: Collection[str]
 ) -> tuple[Entry | None, list[Fault]]:
     """Read a table and find its images. There is no entry if no row has one."""
-    table = tables.read_table(Path(path), read_text(Path(path), tables.MAX_FILE_BYTES), stems)
+    table = tables.read_table(Path(path), read_text(path, tables.MAX_FILE_BYTES), stems)
     names = [(number, cells[table.image_at].strip()) for number, cells in table.rows]
     images = locate_all(path, names, resolver, given)
     if isinstance(images, Fault):

@@ -52,7 +52,7 @@ def read_head(path: Path) -> Head | None:
 
 def _read_text(entry: Entry, handling: Handling) -> Iterator[Found]:
     (image,) = entry.images
-    text = read_text(Path(entry.file), MAX_TEXT_BYTES)
+    text = read_text(entry.file, MAX_TEXT_BYTES)
     if entry.kind == "txt" and (what := columns.annotation_in(text.splitlines())):
         remedy = f"{columns.PLAIN_TEXT_WANTED} If this is one, rename it to {TEXT_SUFFIX}."
         yield Fault("not a transcription", entry.file, f"the file holds {what}", remedy)

@@ -71,6 +71,9 @@ class _Pairing:
         entries = (entry for scan in self._found.scans for entry in scan.entries)
         return set(_absolute_images(entries)) if needed else set()
 
+    def _consulted(self) -> set[str]:
+        return {file for scan in self._found.scans for file in scan.consulted}
+
     def _drop_used(self) -> None:
         found = self._found
         used, spare = self._used(found.spare), []
@@ -153,6 +156,7 @@ class _Pairing:
             scan.faults += faults
         stems = {kin.stem for _, kin in found.spare}
         lone = [(scan, kin.files[".txt"]) for scan, kin in found.plain if kin.stem not in stems]
+        lone += [(one.scan, one.entry.file) for one in self._lone if one.entry.kind == "gt.txt"]
         wanting = {scan for scan in found.scans if stems or not scan.entries}
         for scan, path in sorted([*found.others, *lone], key=lambda one: one[1]):
             if not indexes.may_be_table(path, stems, by_content=scan in wanting):
@@ -195,7 +199,7 @@ class _Pairing:
             else:
                 spare.append((scan, kin))
         found.spare = spare
-        tables = {file for scan in found.scans for file in scan.consulted}
+        tables = self._consulted()
         waiting = [
             Waiting(scan, Entry("txt", kin.files[".txt"], [""]), 0, kin.folder, Wish((kin.stem,)))
             for scan, kin in found.plain
@@ -216,8 +220,9 @@ class _Pairing:
         for scan, fault in self._unread:
             spare[scan] = self._blame_table(scan, fault, spare[scan])
         lone: dict[Scan, list[Waiting]] = defaultdict(list)
+        tables = self._consulted()
         for one in self._lone:
-            lone[one.scan].append(one)
+            lone[one.scan] += [] if one.entry.file in tables else [one]
         everywhere = {entry.kind for scan in found.scans for entry in scan.entries}
         for scan in found.scans:
             kinds = {entry.kind for entry in scan.entries} or everywhere

@@ -34,6 +34,8 @@ from lstmcore.model.trained_lines import mark_of, marks_in
 
 # A shorter text may be all that shows some character, so its renderings are split like scans.
 MIN_TEXT_KEPT_TOGETHER = 4
+# Fewer texts are a vocabulary, all of which has to be learnt.
+FEWEST_TEXTS_KEPT_APART = 10
 MAX_SHARE_OF_KNOWN_TEXTS = 0.1
 MAX_SHARE_SEEN_BY_CHANCE = 0.02
 
@@ -171,8 +173,11 @@ class Survey:
     def _split(self, scans: int) -> None:
         pool = [member for member in self.members if member.role == TRAIN]
         data = self._settings.data
-        if data.split_by == "line" and len({member.lot for member in pool}) == 1:
-            for member in pool:  # All are renderings of one text.
+        if (
+            data.split_by == "line"
+            and len({member.lot for member in pool}) < FEWEST_TEXTS_KEPT_APART
+        ):
+            for member in pool:
                 member.lot = lot(self._settings.seed, member.line.digest)
         # The model is meant for the scans, so they alone choose it if there are enough to split.
         if len({member.lot for member in pool if member.source < scans}) > 1:

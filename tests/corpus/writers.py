@@ -199,6 +199,7 @@ LAYOUTS = {
         "train",
     ),
     "docTR": json_mapping,
+    "a list named like a text": table("train.gt.txt", "{}.png\t{}".format),
     "bare names": table("gt.lst", "{}.png\t{}".format, "data/images"),
     "names without suffixes": table("text", "{} {}".format, "images"),
     "paths of another computer": table("t.tsv", "C:\\work\\img\\{}.png\t{}".format, "img"),

@@ -18,6 +18,7 @@ _OTHER = {
     *("id", "index", "split", "set", "page", "line", "width", "height", "source", "url"),
     *("font", "language", "lang", "writer", "author", "date", "year", "license", "licence"),
     *("confidence", "conf", "score", "ocr", "ocrtext", "prediction", "predicted", "pred"),
+    *("note", "notes", "remark", "remarks", "comment", "comments", "status"),
 }
 
 # What the label files of other tasks hold where a transcription would stand.
