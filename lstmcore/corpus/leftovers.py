@@ -35,19 +35,22 @@ def without_text(spare: Sequence[Kin], is_alone: bool, rejected: bool) -> Iterat
     if unread:
         cause = f"images have no {TEXT_SUFFIX}, and the texts beside them are taken for OCR"
         remedy = f"Save a line's text as x{TEXT_SUFFIX} once it is corrected."
-        yield Fault("not transcribed", spare[0].folder, cause, remedy, lines=len(unread))
+        yield Fault("not transcribed", spare[0].folder or ".", cause, remedy, lines=len(unread))
         stems = {kin.stem for kin in unread}
         spare = [kin for kin in spare if kin.stem not in stems]
     remedy = f"Write each line's text into x{TEXT_SUFFIX} beside x.png, or move the image away."
     images = [images_of(kin.files)[0] for kin in spare]
-    if len(spare) < 2 or not is_alone:
-        yield from (
-            Fault(MISSING, one, "the image has no text", remedy, rejected) for one in images
-        )
+    if images and not rejected:
+        example = os.path.basename(images[0])
+        cause = f"no text belongs to {counted(len(images), 'image')} here, such as {example}"
+        remedy = "Nothing to do for copies and by-products. Give the others their texts."
+        yield Fault(MISSING, spare[0].folder or ".", cause, remedy, rejected=False)
         return
-    remedy = _remedy_for(spare) if rejected else remedy
+    if len(spare) < 2 or not is_alone:
+        yield from (Fault(MISSING, one, "the image has no text", remedy) for one in images)
+        return
     cause = f"no text is found for any image here, such as {os.path.basename(images[0])}"
-    yield Fault(MISSING, spare[0].folder, cause, remedy, rejected, len(images))
+    yield Fault(MISSING, spare[0].folder or ".", cause, _remedy_for(spare), lines=len(images))
 
 
 def without_image(texts: Sequence[str], is_alone: bool, rejected: bool) -> list[Fault]:

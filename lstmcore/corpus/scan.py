@@ -48,9 +48,8 @@ class _Pairing:
         self._disputed: set[str] = set()  # folders that are rivals for the same texts
         self._partly_used: set[str] = set()
         self._gave_images: set[Scan] = set()
-        self._kinds_apart: dict[str, set[str]] = defaultdict(
-            set
-        )  # of texts, by their images' folder
+        # By folder of images, the kinds of the texts elsewhere that have taken some.
+        self._kinds_apart: dict[str, set[str]] = defaultdict(set)
 
     def run(self) -> None:
         found = self._found
@@ -127,7 +126,8 @@ class _Pairing:
         may_share = others if FORMATS[kind].is_page else set()
         pool = ImageFolders()
         for scan, kin in [*found.spare, *(found.page_images if may_share else ())]:
-            if found.paired_images[os.path.abspath(kin.folder)] <= may_share:
+            is_taken = kind == "txt" and kin.folder in self._partly_used
+            if not is_taken and found.paired_images[os.path.abspath(kin.folder)] <= may_share:
                 pool.add(kin.folder, {kin.stem: kin.files}, scan)
         return pool
 
@@ -194,7 +194,8 @@ class _Pairing:
     def _add_plain_texts(self) -> None:
         found, spare = self._found, []
         for scan, kin in found.spare:
-            if ".txt" in kin.files and not found.is_ocr_output(scan, kin):
+            has_truth_apart = "gt.txt" in self._kinds_apart[kin.folder]
+            if ".txt" in kin.files and not (has_truth_apart or found.is_ocr_output(scan, kin)):
                 found.add_pair(scan, "txt", kin.files[".txt"], kin)
             else:
                 spare.append((scan, kin))
@@ -213,9 +214,8 @@ class _Pairing:
         found = self._found
         spare: dict[Scan, list[Kin]] = defaultdict(list)
         for scan, kin in found.spare:
-            if kin.folder not in self._disputed and not found.workspaces.lists_any(
-                kin.files.values()
-            ):
+            is_by_product = found.workspaces.lists_any(kin.files.values())
+            if kin.folder not in self._disputed and not is_by_product:
                 spare[scan].append(kin)
         for scan, fault in self._unread:
             spare[scan] = self._blame_table(scan, fault, spare[scan])

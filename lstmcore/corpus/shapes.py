@@ -95,7 +95,7 @@ def shape_fault(where: str, pixels: np.ndarray, text: str) -> Fault | None:
 def rows_of_page(pixels: np.ndarray) -> int:
     """Count the rows of text of an image that is a page, and return 0 for any other."""
     height, width = pixels.shape[:2]
-    if not 0.4 < width / height < 4:
+    if not 0.25 < width / height < 4:
         return 0
     rows = _rows_of_text(_grey(pixels))
     return rows if rows >= PAGE_ROWS else 0

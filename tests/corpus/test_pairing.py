@@ -96,6 +96,13 @@ def test_ocr_beside_corrected_lines_is_not_truth(tmp_path, suffix):
     assert (line.text, fault.kind, fault.lines) == ("corrected", "not transcribed", 2)
 
 
+@pytest.mark.parametrize("folder", ["lines", "ocr"])
+def test_ocr_does_not_fill_the_gaps_of_a_folder_of_truth(tmp_path, folder):
+    pairs("lines", folder, ".txt")(tmp_path, TRAIN)
+    put(tmp_path / "gt" / "0.gt.txt", "corrected")
+    assert [line.text for line in read(tmp_path)[0]] == ["corrected"]
+
+
 @pytest.mark.parametrize("label", ["0 0.512 0.430 0.201 0.100", "1,2,90,2,90,30,1,30,word"])
 def test_labels_of_other_tasks_are_not_transcriptions(tmp_path, label):
     pairs("images", "labels", ".txt")(tmp_path, [(label, TRAIN[0][1])])
