@@ -21,6 +21,7 @@ AUTOMATIC = 3
 """Tesseract's default segmentation mode, which finds columns and blocks."""
 
 _SURE = 20.0  # a logit
+_MOSTLY = 0.7
 
 
 class LineBox(NamedTuple):
@@ -30,6 +31,18 @@ class LineBox(NamedTuple):
     top: int
     right: int
     bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    def shares_row(self, other: "LineBox") -> bool:
+        return _mostly_within((self.top, self.bottom), (other.top, other.bottom))
+
+    def overlaps(self, other: "LineBox") -> bool:
+        """Whether both show the same ink. The boxes of neighbouring lines only graze each other."""
+        across = (self.left, self.right), (other.left, other.right)
+        return self.shares_row(other) and _mostly_within(*across)
 
 
 def find_lines(image: Image.Image, name: object, mode: int = AUTOMATIC) -> list[LineBox]:
@@ -77,3 +90,9 @@ def _box(title: str, image: Image.Image) -> LineBox:
         min(int(right) + MARGIN, image.width),
         min(math.ceil(bottom) + MARGIN, image.height),
     )
+
+
+def _mostly_within(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    """Whether the shorter of two ranges lies mostly within the longer."""
+    shared = min(one[1], other[1]) - max(one[0], other[0])
+    return shared > _MOSTLY * min(one[1] - one[0], other[1] - other[0])
