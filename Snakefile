@@ -9,6 +9,8 @@ raise that when the step's result changes. The wildcard `run` is one model of a 
 """
 
 from lstmcore.config.train import STAGES
+from lstmcore.corpus.readers import FORMATS
+from lstmcore.corpus.records import PAGE_TEXT
 from lstmcore.workflow.snakefile_api import Steps
 
 steps = Steps(workflow, config)
@@ -22,9 +24,10 @@ wildcard_constraints:
 
 
 include: "rules/choices.smk"  # the inputs that depend on the settings
+include: "rules/pages.smk"  # align, draft, realign
 include: "rules/prepare.smk"  # render, load, initialise, merge
 include: "rules/train.smk"  # train, train_worker, average_workers, maintain
-include: "rules/deliver.smk"  # export, evaluate, report, publish, compare, finish
+include: "rules/deliver.smk"  # export, score_pages, evaluate, report, publish, compare, finish
 
 
 rule all:

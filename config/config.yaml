@@ -2,7 +2,7 @@
 # `snakemake --configfile FILE` read a copy that need only hold what you change.
 # `make config` generates it from the descriptions in lstmcore/config/.
 
-# Folders or files of line images with their transcriptions.
+# Folders or files of lines or pages with their transcriptions.
 ground_truth: []
 # Lines that choose the model. By default, a share of ground_truth.
 validation_data: []
@@ -53,6 +53,15 @@ data:
   vertical: null
   # Megabytes of decoded images kept in memory.
   cache_mb: 400
+
+# Whole pages: aligning plain text with their lines, and scoring them.
+pages:
+  # Ends a line that divides a word; '' if none does. Unset: the text's own.
+  hyphen: null
+  # Train a draft model on the aligned lines, and align again with it.
+  realign: true
+  # Score at most so many whole validation pages, and test pages.
+  scored: 12
 
 # Lines made from fonts and text, to train on alone or beside scans.
 render:

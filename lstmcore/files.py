@@ -3,6 +3,7 @@
 import glob
 import math
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,8 +32,13 @@ def read_bytes(path: Path | str, limit: int) -> bytes:
                 raise InputError(path, cause, "Check that it is the file you meant.")
             return file.readall()
     except OSError as error:
-        cause = f"cannot be read ({error.strerror})"
-        raise InputError(path, cause, "Check the path and its permissions.") from error
+        raise unreadable(path, error) from error
+
+
+def unreadable(path: str | Path, error: OSError) -> InputError:
+    """Put into words why a file cannot be opened."""
+    cause = f"cannot be read ({error.strerror})"
+    return InputError(path, cause, "Check the path and its permissions.")
 
 
 def read_text(path: Path | str, limit: int) -> str:
@@ -71,6 +77,32 @@ def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` by `content` (text as UTF-8), or leave it as it was."""
     with atomic(path) as temporary:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def new_folder(output: Path) -> Iterator[Path]:
+    """Yield a folder to write into. Its files appear in `output` once they are all there."""
+    try:
+        exists = output.exists()
+        staging = output / ".partial" if exists else output.with_name(f".{output.name}.partial")
+        if exists and any(not file.name.startswith(".") for file in output.iterdir()):
+            raise LstmcoreError(f"{output}: the folder is not empty. Name a new one, or empty it.")
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir(parents=True)
+        try:
+            yield staging
+            if exists:
+                for file in list(staging.iterdir()):
+                    file.rename(output / file.name)
+            else:
+                staging.rename(output)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise LstmcoreError(
+            f"{output}: the lines cannot be written ({error.strerror or error}). "
+            "Check the path, free space and permissions."
+        ) from error
 
 
 def remove_leftovers(path: Path) -> None:

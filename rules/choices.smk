@@ -1,3 +1,26 @@
+SOURCES = ["ground_truth", "validation_data", "test_data"]
+
+
+def last_alignment():
+    """The rule that gives pages with plain text their lines, if there are such pages."""
+    if PAGE_TEXT not in steps.formats():
+        return None
+    return rules.realign if steps.config.pages.realign else rules.align
+
+
+def aligned_lines(wildcards):
+    return last_alignment().output.lines if last_alignment() else []
+
+
+def page_scores(wildcards):
+    config = steps.config
+    holds_out_pages = config.test_data or config.validation_data or config.data.split_by != "line"
+    has_pages = any(FORMATS[kind].is_page for kind in steps.formats())
+    if not (config.pages.scored and holds_out_pages and has_pages):
+        return []
+    return rules.score_pages.output.scores
+
+
 def rendered_lines(wildcards):
     return rules.render.output.lines if steps.config.render.wanted else []
 

@@ -28,6 +28,32 @@ rule export:
         "{params.step} --log {log:q}"
 
 
+rule score_pages:
+    """Score the pages that were held out whole, in the installed Tesseract."""
+    input:
+        settings=steps.settings(
+            "score_pages",
+            version=1,
+            reads=[*SOURCES, "pages", "data.replace", "data.vertical", "tesseract"],
+        ),
+        corpus=rules.load.output.corpus,
+        aligned=aligned_lines,
+        start=rules.initialise.output.start,
+        model=rules.export.output.model,
+    output:
+        scores=steps.work("{run}/score_pages/scores.json"),
+    log:
+        steps.log("{run}/score_pages.log"),
+    threads: steps.threads
+    resources:
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
+    params:
+        step=steps.command,
+    shell:
+        "{params.step} --log {log:q}"
+
+
 rule evaluate:
     """Score the exported models on validation and test lines."""
     input:
@@ -42,6 +68,7 @@ rule evaluate:
         model=rules.export.output.model,
         fast_model=rules.export.output.fast_model,
         decisions=rules.export.output.decisions,
+        pages=page_scores,
     output:
         evaluation=steps.work("{run}/evaluate/evaluation.h5"),
         metrics=steps.work("{run}/evaluate/metrics.json"),

@@ -1,6 +1,3 @@
-SOURCES = ["ground_truth", "validation_data", "test_data"]
-
-
 rule render:
     """Render lines from text and fonts."""
     input:
@@ -29,6 +26,7 @@ rule load:
             shared=True,
         ),
         rendered=rendered_lines,
+        aligned=aligned_lines,
     output:
         corpus=steps.work("load/corpus.h5"),
     log:

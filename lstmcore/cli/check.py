@@ -12,6 +12,7 @@ from lstmcore.cli.output import print_result
 if TYPE_CHECKING:
     from lstmcore.config.settings import Settings
     from lstmcore.corpus.faults import Fault
+    from lstmcore.corpus.records import Aligned
     from lstmcore.corpus.survey import Survey
 
 _SOURCE = click.Path(path_type=Path)
@@ -48,7 +49,7 @@ def command(
     settings = load_settings(config_files, overrides | {k: v for k, v in given.items() if v})
     if not settings.ground_truth:
         raise click.UsageError("Name the ground truth: folders or files.")
-    survey = Survey(with_own_corrections(settings), cores=cores)
+    survey = Survey(with_own_corrections(settings), cores=cores, aligned=_aligned(settings, cores))
     survey.reject(_misfits(survey, settings))
     obstacle = survey.obstacle()
     if as_json:
@@ -59,6 +60,19 @@ def command(
         print_result("\n".join([*listing(survey.faults), survey.verdict()]))
     if obstacle:
         raise LstmcoreError(obstacle)
+
+
+def _aligned(settings: "Settings", cores: int | None) -> "Aligned | None":
+    """Align the pages that have plain text, as a run does before it trains its draft model."""
+    from lstmcore.pages.texts import pages_of_run
+
+    if not (pages := pages_of_run(settings)):
+        return None
+    from lstmcore.engine.workers import Workers
+    from lstmcore.pages.aligning import align_once
+
+    with Workers(cores) as workers:
+        return align_once(pages, settings, workers).ground_truth()
 
 
 def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_FOR_LINES = {
+    *("report", "grid_search", "ratios", "offsets"),
+    *("dictionaries", "invert", "vertical", "tesseract_version"),
+}
+
 
 @click.command("evaluate")
 @click.argument("model")
@@ -33,6 +38,14 @@ log = logging.getLogger(__name__)
 )
 @click.option("--ratio", "ratios", type=float, multiple=True, help="A ratio for that search.")
 @click.option("--offset", "offsets", type=float, multiple=True, help="An offset for that search.")
+@click.option("--pages", is_flag=True, help="Score whole pages, read by the installed Tesseract.")
+@click.option(
+    "--psm",
+    "modes",
+    type=click.Choice(["1", "3", "4", "5", "6", "11", "12"]),
+    multiple=True,
+    help="With --pages, a segmentation mode to try.  [default: 3, 4 and 6]",
+)
 @config_option
 @set_option
 @reader_options
@@ -44,6 +57,8 @@ def command(
     grid_search: bool,
     ratios: tuple[float, ...],
     offsets: tuple[float, ...],
+    pages: bool,
+    modes: tuple[str, ...],
     config_files: tuple[Path, ...],
     overrides: dict[str, str],
     **options: Any,
@@ -53,14 +68,30 @@ def command(
     MODEL is a .traineddata, a checkpoint, or a language of the installed Tesseract. GROUND_TRUTH
     is any folder or file that `train` takes. Of --config and --set, the `data` settings apply.
     """
-    from lstmcore.api import Grid, evaluate
     from lstmcore.config.loading import load_settings
     from lstmcore.corpus.faults import listing
+
+    settings = load_settings(config_files, overrides)
+    _refuse_idle_options(
+        _FOR_LINES if pages else {"modes"}, "only without" if pages else "only with"
+    )
+    if pages:
+        from lstmcore.evaluation.whole_pages import evaluate_pages
+        from lstmcore.report.page_scores import table
+
+        given = options["starter"], options["cores"]
+        scores, faults = evaluate_pages(model, ground_truth, [*map(int, modes)], settings, *given)
+        for line in listing(faults):
+            log.warning("%s", line)
+        print_result(json.dumps(scores, indent=2) if as_json else "\n".join(table(scores)))
+        return
+
+    from lstmcore.api import Grid, evaluate
 
     grid = None
     if grid_search or ratios or offsets:
         grid = Grid(ratios or Grid.ratios, offsets or Grid.offsets)
-    data = load_settings(config_files, overrides).data.model_dump(exclude_unset=True)
+    data = settings.data.model_dump(exclude_unset=True)
     found = evaluate(
         model, ground_truth, report=report, bag_rates=as_json, grid=grid, data=data, **options
     )
@@ -72,6 +103,15 @@ def command(
         print_result("\n".join(_summary(found)))
     if report:
         log.info("The report is in %s", report)
+
+
+def _refuse_idle_options(names: set[str], when: str) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(str(option.name))
+        if option.name in names and source == click.core.ParameterSource.COMMANDLINE:
+            spelt = "/".join(option.opts + option.secondary_opts)
+            raise click.UsageError(f"{spelt} works {when} --pages.")
 
 
 def _summary(found: "Evaluation") -> Iterator[str]:

@@ -14,6 +14,7 @@ COMMANDS = (
     "train",
     "check",
     "transcribe",
+    "align",
     "render",
     "recognize",
     "evaluate",

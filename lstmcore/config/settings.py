@@ -15,6 +15,7 @@ from lstmcore.config.finetune import FinetuneSettings
 from lstmcore.config.merge import MergeSettings
 from lstmcore.config.network import NetworkSettings
 from lstmcore.config.optimization import OptimizeOptions
+from lstmcore.config.pages import PageSettings
 from lstmcore.config.render import RenderSettings
 from lstmcore.config.train import TrainSettings
 
@@ -25,7 +26,7 @@ class Settings(Section):
     """What to train on, how, and where the result goes."""
 
     ground_truth: list[Path] = Field(
-        [], description="Folders or files of line images with their transcriptions."
+        [], description="Folders or files of lines or pages with their transcriptions."
     )
     validation_data: list[Path] = Field(
         [], description="Lines that choose the model. By default, a share of ground_truth."
@@ -48,6 +49,7 @@ class Settings(Section):
         None, ge=2, le=100, description="Cross-validate: one run per fold of the lines."
     )
     data: DataSettings = DataSettings()
+    pages: PageSettings = PageSettings()
     render: RenderSettings = RenderSettings()
     network: NetworkSettings = NetworkSettings()
     finetune: FinetuneSettings = FinetuneSettings()

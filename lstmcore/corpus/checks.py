@@ -15,6 +15,7 @@ from lstmcore.corpus.shapes import Ink, ink_of, is_light_on_dark, shape_fault
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_bytes
 from lstmcore.images import decode
+from lstmcore.images.pages import open_page
 from lstmcore.text.bidi import order_flaw
 from lstmcore.text.normalise import clean, describe, dropped_marks
 
@@ -102,10 +103,7 @@ def _examine_single(single: Single, handling: Handling) -> Iterator[Line | Fault
 
 def _examine_sheet(sheet: Sheet, handling: Handling) -> Iterator[Line | Fault]:
     try:
-        encoded = read_bytes(sheet.image, decode.MAX_FILE_BYTES)
-        page = decode.open_image(
-            encoded, sheet.image, decode.MAX_PAGE_PIXELS, sheet.frame, sheet.size
-        )
+        page = open_page(Path(sheet.image), sheet.frame, sheet.size)
     except LstmcoreError as error:
         fault = Fault.from_error("unreadable image", sheet.image, error)
         yield replace(fault, lines=len(sheet.regions))
@@ -113,7 +111,7 @@ def _examine_sheet(sheet: Sheet, handling: Handling) -> Iterator[Line | Fault]:
     if misfit := cutting.size_fault(sheet, page):
         yield misfit
         return
-    image_id = hashlib.sha256(encoded).digest()[:16] + b"%d" % sheet.frame
+    image_id = hashlib.sha256(page.tobytes()).digest()[:16]
     # A .box file of one line comes with the image of a line, and not of a page.
     is_line = sheet.from_bottom and len(sheet.regions) == 1
     for where, text, outline, angle in sheet.regions:

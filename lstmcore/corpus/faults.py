@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from lstmcore.errors import InputError, LstmcoreError
 
+NOT_ALIGNED = "not aligned"
 # A line that nobody transcribed, or that the user leaves out, is not a loss.
-NO_LOSS = frozenset({"not transcribed", "excluded", "no ground truth"})
+NO_LOSS = frozenset({"not transcribed", "excluded", "no ground truth", NOT_ALIGNED})
 EXAMPLES_PER_KIND = 3
 
 Key = TypeVar("Key")

@@ -23,7 +23,7 @@ from lstmcore.corpus.filenames import (
 from lstmcore.corpus.formats import tables
 from lstmcore.corpus.inventory import Inventory, Kin, take_inventory
 from lstmcore.corpus.pairing import Resolver, Wish, page_wish
-from lstmcore.corpus.readers import METS, WHAT_IS_READ, read_head
+from lstmcore.corpus.readers import METS, read_head
 from lstmcore.corpus.records import Entry, Head, Scan
 from lstmcore.corpus.workspaces import Workspaces
 from lstmcore.errors import InputError, LstmcoreError
@@ -58,6 +58,8 @@ class Gathering:
         self.plain: list[tuple[Scan, Kin]] = []  # .txt files without an image
         self.others: list[tuple[Scan, str]] = []  # files of no known suffix
         self.named_tables: list[tuple[Scan, str, Container[str]]] = []
+        self.perhaps_books: set[str] = set()  # named texts of several lines
+        self.gave_images: set[Scan] = set()  # to the texts of other sources
 
         self.paired_texts: set[str] = set()  # folders in which a text has its image near
         self.paired_images: dict[str, set[str]] = defaultdict(set)  # its kinds, by absolute folder
@@ -152,6 +154,11 @@ class Gathering:
             self._add_kin(scan, kin._replace(files=texts | {suffix: path}))
         elif suffix in (TEXT_SUFFIX, ".box") or (suffix == ".txt" and images_of(kin.files)):
             self.add_pair(scan, suffix[1:], path, kin)
+        elif name.lower().endswith(".pdf"):
+            self.others.append((scan, path))
+            files = self.resolver.families_in(folder).get(stem[: -len(".pdf")], {})
+            texts = {key: files[key] for key in (TEXT_SUFFIX, ".txt") if key in files}
+            self._add_kin(scan, Kin(folder, stem[: -len(".pdf")], texts))
         elif listed:
             remedy = "List .lstmf, .box, .gt.txt, XML or image files."
             scan.faults.append(Fault("bad row", path, "this kind of file holds no line", remedy))
@@ -176,11 +183,11 @@ class Gathering:
         stems = self.resolver.image_stems(kin.folder, self.given)
         if path.lower().endswith(indexes.TABLE_SUFFIXES) or tables.is_table(content, stems):
             self.named_tables.append((scan, path, stems))
-        elif len(names) == 1 and ".txt" in kin.files:
+        elif names and ".txt" in kin.files:
             self.plain.append((scan, kin))
+            self.perhaps_books |= {kin.files[".txt"]} if names[1:] else set()
         else:
-            cause = "this is neither a list of files nor a table of images and text"
-            raise InputError(path, cause, WHAT_IS_READ)
+            raise leftovers.no_index(path)
 
     def _add_list(self, scan: Scan, path: str, names: list[tuple[int, str]]) -> None:
         scan.consulted.append(path)

@@ -10,6 +10,7 @@ from lstmcore.corpus.faults import Fault, counted
 from lstmcore.corpus.filenames import PREDICTION_SUFFIX, TEXT_SUFFIX, images_of
 from lstmcore.corpus.inventory import Inventory, Kin
 from lstmcore.corpus.readers import WHAT_IS_READ
+from lstmcore.errors import InputError
 
 MISSING = "missing partner"
 UNCLEAR = "unclear partner"
@@ -21,7 +22,7 @@ OTHER_KINDS = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the table as CSV in UTF-8."),
     **dict.fromkeys((".parquet", ".arrow", ".mdb"), _SAVE_AS_FILES),
     **dict.fromkeys((".docx", ".odt", ".rtf"), "Save the text of each line as x.gt.txt."),
-    ".pdf": "Give line images with their text, or page images with PAGE or ALTO files.",
+    ".pdf": "Put its text beside it, as x.txt beside x.pdf.",
     ".traineddata": "It is a model, and ground truth is needed here. Check the arguments.",
 }
 """Files that are never read, with what to do instead."""
@@ -63,6 +64,12 @@ def without_image(texts: Sequence[str], is_alone: bool, rejected: bool) -> list[
         "Name each image like its text. If the images lie in another folder, give that as well."
     )
     return [Fault(MISSING, os.path.dirname(texts[0]), cause, remedy, rejected, len(texts))]
+
+
+def no_index(path: str) -> InputError:
+    """Refuse a file that was named as a source, and is none."""
+    cause = "this is neither a list of files nor a table of images and text"
+    return InputError(path, cause, WHAT_IS_READ)
 
 
 def page_without_image(file: str, named: str) -> Fault:

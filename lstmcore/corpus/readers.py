@@ -16,7 +16,7 @@ from lstmcore.corpus.formats.boxes import read_boxes
 from lstmcore.corpus.formats.markup import with_printed_hyphen
 from lstmcore.corpus.formats.tables import QUOTED_CELL
 from lstmcore.corpus.formats.visual import in_reading_order
-from lstmcore.corpus.records import Entry, Found, Handling, Head, Layout, Sheet, Single
+from lstmcore.corpus.records import PAGE_TEXT, Entry, Found, Handling, Head, Layout, Sheet, Single
 from lstmcore.errors import InputError
 from lstmcore.files import read_bytes, read_text
 from lstmcore.tessformat.lstmf import read_lstmf
@@ -148,6 +148,12 @@ def _read_lstmf(entry: Entry, handling: Handling) -> Iterator[Found]:
         yield _no_line(file)
 
 
+def _refuse_unaligned(entry: Entry, handling: Handling) -> Iterator[Found]:
+    cause = "this is the text of whole pages, and lines are needed here"
+    remedy = "Score pages with `lstmcore evaluate --pages`, or cut them with `lstmcore align`."
+    yield Fault("whole page", entry.file, cause, remedy)
+
+
 def _single(kind: str, where: str, text: str, image: str | Fault) -> Single | Fault:
     if isinstance(image, Fault):
         return image
@@ -176,8 +182,9 @@ FORMATS = {
     "box": Format(_read_boxes, 4),
     "lstmf": Format(_read_lstmf, 5),
     "hOCR": Format(partial(_read_pages, hocr.read), 6, is_page=True),
+    PAGE_TEXT: Format(_refuse_unaligned, 7, is_page=True),
 }
 WHAT_IS_READ = (
-    "Give line images with .gt.txt or .txt files or with a table of their texts, pages with PAGE, "
-    "ALTO, hOCR or .box files, or .lstmf files."
+    "Give line images with .gt.txt or .txt files or with a table of their texts, pages with plain "
+    "text or with PAGE, ALTO, hOCR or .box files, or .lstmf files."
 )

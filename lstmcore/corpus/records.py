@@ -11,6 +11,9 @@ IMAGE_SUFFIXES = (
     *(".pbm", ".pgm", ".ppm", ".pnm", ".gif", ".webp", ".jp2"),
 )
 
+PAGE_TEXT = "page text"
+"""The kind of a plain text for one page or many. It has lines only once it is aligned."""
+
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -125,3 +128,6 @@ class Sheet(NamedTuple):
 
 
 Found = Single | Sheet | Fault
+
+Aligned = dict[tuple[str, str], list[Found]]
+"""What an alignment has found, by the files of a plain text and of an image."""

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lstmcore.corpus import indexes, leftovers
+from lstmcore.corpus import indexes, leftovers, page_texts
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.filenames import images_of
 from lstmcore.corpus.formats import columns
@@ -47,7 +47,6 @@ class _Pairing:
         self._lone: list[Waiting] = []  # texts of lines that get no image
         self._disputed: set[str] = set()  # folders that are rivals for the same texts
         self._partly_used: set[str] = set()
-        self._gave_images: set[Scan] = set()
         # By folder of images, the kinds of the texts elsewhere that have taken some.
         self._kinds_apart: dict[str, set[str]] = defaultdict(set)
 
@@ -63,6 +62,10 @@ class _Pairing:
         others = [one for one in tables if not _names_its_text(one[1])]
         self._add_tables([one for one in others if not _has_heading(one[1])], before)
         self._add_tables([one for one in others if _has_heading(one[1])], self._used(others))
+        page_texts.mark_pages(found.scans)
+        consulted = self._consulted()
+        lone = [one for one in self._lone if one.entry.file not in consulted]
+        self._lone = page_texts.pair_books(found, lone)
         self._tell_of_leftovers()
 
     def _used(self, needed: object = True) -> set[str]:
@@ -81,7 +84,7 @@ class _Pairing:
                 spare.append((scan, kin))
             else:
                 self._partly_used.add(kin.folder)
-                self._gave_images.add(scan)
+                found.gave_images.add(scan)
         found.spare = spare
 
     def _pair_apart(self, waiting: list[Waiting]) -> None:
@@ -220,9 +223,10 @@ class _Pairing:
         for scan, fault in self._unread:
             spare[scan] = self._blame_table(scan, fault, spare[scan])
         lone: dict[Scan, list[Waiting]] = defaultdict(list)
-        tables = self._consulted()
         for one in self._lone:
-            lone[one.scan] += [] if one.entry.file in tables else [one]
+            if one.entry.file in found.perhaps_books:
+                raise leftovers.no_index(one.entry.file)
+            lone[one.scan].append(one)
         everywhere = {entry.kind for scan in found.scans for entry in scan.entries}
         for scan in found.scans:
             kinds = {entry.kind for entry in scan.entries} or everywhere
@@ -234,7 +238,7 @@ class _Pairing:
             is_explained = any(one.rejected for one in scan.faults) or any(
                 one.kind != leftovers.MISSING for one in faults
             )
-            gave = scan in self._gave_images or any(
+            gave = scan in found.gave_images or any(
                 kin.folder in self._disputed for kin in (inventory.kin if inventory else ())
             )
             if inventory and not (scan.entries or gave or is_explained):

@@ -80,7 +80,7 @@ def shape_fault(where: str, pixels: np.ndarray, text: str) -> Fault | None:
     is_column = height > 1.5 * width and len(text) > 2
     if rows := rows_of_page(grey):
         cause = f"the image ({size}) shows about {rows} rows of text"
-        remedy = "Cut it into lines, or give it with its PAGE, ALTO, hOCR or .box file."
+        remedy = "Cut it into lines, or give it with all its text, or as PAGE, ALTO, hOCR or .box."
         return Fault("whole page", where, cause, remedy)
     if is_column:
         cause = f"the image ({size}) is too tall for a horizontal line of {len(text)} characters"

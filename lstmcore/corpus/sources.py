@@ -9,7 +9,7 @@ from lstmcore.corpus.checks import Line, examine
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.pool import map_in_order
 from lstmcore.corpus.readers import FORMATS
-from lstmcore.corpus.records import Entry, Found, Handling, Sheet
+from lstmcore.corpus.records import PAGE_TEXT, Aligned, Entry, Found, Handling, Sheet
 from lstmcore.corpus.rules import Rules
 from lstmcore.corpus.scan import scan_all
 from lstmcore.errors import LstmcoreError
@@ -43,6 +43,7 @@ def read_sources(
     skip: Path | None = None,
     spawn: bool = False,
     rules: Rules | None = None,
+    aligned: Aligned | None = None,
 ) -> Iterator[tuple[int, Line | Fault]]:
     """Yield each usable line and each fault with the number of its path, always in one order.
 
@@ -58,13 +59,21 @@ def read_sources(
             (source, found)
             for source, scan in enumerate(scans)
             for found in rules.apply(
-                chain(scan.faults, _read_all(scan.entries, handling, progress)), scan.source
+                chain(scan.faults, _read_all(scan.entries, handling, aligned, progress)),
+                scan.source,
             )
         )
         for results in map_in_order(
             partial(_examine_all, handling), _tasks(stream), cores, processes
         ):
             yield from results
+
+
+def read_entry(entry: Entry, handling: Handling, aligned: Aligned | None) -> Iterable[Found]:
+    """Read a file by its format. The lines of a plain page text are those that were `aligned`."""
+    if entry.kind == PAGE_TEXT and aligned is not None:
+        return [found for image in entry.images for found in aligned[entry.file, str(image)]]
+    return FORMATS[entry.kind].read(entry, handling)
 
 
 def _examine_all(handling: Handling, task: Task) -> list[tuple[int, Line | Fault]]:
@@ -88,10 +97,12 @@ def _tasks(stream: Iterable[tuple[int, Found]]) -> Iterator[Task]:
     yield task
 
 
-def _read_all(entries: list[Entry], handling: Handling, progress: Progress) -> Iterator[Found]:
+def _read_all(
+    entries: list[Entry], handling: Handling, aligned: Aligned | None, progress: Progress
+) -> Iterator[Found]:
     for entry in entries:
         try:
-            for found in FORMATS[entry.kind].read(entry, handling):
+            for found in read_entry(entry, handling, aligned):
                 progress.advance(entry.table is not None and not isinstance(found, Fault))
                 yield found
         except LstmcoreError as error:

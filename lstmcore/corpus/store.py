@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -13,17 +14,45 @@ import numpy as np
 
 from lstmcore import hdf5
 from lstmcore.corpus.cache import ImageCache
-from lstmcore.corpus.faults import Fault
+from lstmcore.corpus.faults import Fault, refusal
 from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION, fold_numbers
 from lstmcore.images.decode import decode_image
 
 if TYPE_CHECKING:
+    from lstmcore.config.settings import Settings
+    from lstmcore.corpus.records import Aligned
     from lstmcore.corpus.survey import Member, Survey
 
 _BLOCK_BYTES = 8 * 2**20
 
 
-def write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
+def store_sources(
+    path: Path,
+    key: str,
+    settings: "Settings",
+    cores: int | None,
+    rendered: Sequence[Path] = (),
+    trained_lines: bytes = b"",
+    aligned: "Aligned | None" = None,
+) -> "Survey":
+    """Check, split and store the lines of a run, or refuse them."""
+    from lstmcore.corpus.survey import Survey  # Those who only read a corpus need not wait for it.
+
+    with hdf5.create(path, "corpus", key) as file, tempfile.TemporaryFile(dir=path.parent) as spool:
+
+        def keep(encoded: bytes) -> int:
+            offset = spool.tell()
+            spool.write(encoded)
+            return offset
+
+        survey = Survey(settings, rendered, cores, keep, trained_lines, aligned)
+        if obstacle := survey.obstacle():
+            raise refusal(obstacle, survey.faults)
+        _write_corpus(file, survey, spool)
+    return survey
+
+
+def _write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     """Store the lines of a survey, whose images lie in `spool`."""
     members = survey.members
     for name, strings in (

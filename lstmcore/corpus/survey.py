@@ -15,7 +15,7 @@ from lstmcore.corpus.copies import LONG_TEXT, group_copies, surplus
 from lstmcore.corpus.corrections import apply_corrections
 from lstmcore.corpus.faults import Fault, counted, loss_obstacle
 from lstmcore.corpus.readers import WHAT_IS_READ
-from lstmcore.corpus.records import Handling
+from lstmcore.corpus.records import Aligned, Handling
 from lstmcore.corpus.rules import Rules
 from lstmcore.corpus.sources import read_sources
 from lstmcore.corpus.spellings import character_remarks
@@ -65,6 +65,7 @@ class Survey:
         cores: int | None = None,
         keep: Callable[[bytes], int] = len,
         trained_lines: bytes = b"",
+        aligned: Aligned | None = None,
     ) -> None:
         """Read everything. `keep` takes each encoded image and returns its offset.
 
@@ -73,6 +74,7 @@ class Survey:
         self.members: list[Member] = []
         self.faults: list[Fault] = []
         self._settings, self._cores, self._keep = settings, cores, keep
+        self._aligned = aligned
         self._split_obstacle: str | None = None
         self._seen = set(marks_in(trained_lines))
 
@@ -160,7 +162,9 @@ class Survey:
             data = data.for_model(settings.start_model)
         handling = Handling(data.cut, bool(data.vertical), data.text_column)
         roots = [path if path.is_dir() else path.parent for path in paths]
-        stream = read_sources(paths, handling, self._cores, settings.folder, True, self._rules)
+        stream = read_sources(
+            paths, handling, self._cores, settings.folder, True, self._rules, self._aligned
+        )
         for at, found in stream:
             if isinstance(found, Fault):
                 self.faults.append(found)

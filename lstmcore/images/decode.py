@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from lstmcore.errors import InputError
-from lstmcore.files import read_bytes
+from lstmcore.files import read_bytes, unreadable
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_SIDE = 32_767  # Tesseract's own limit.
@@ -69,6 +69,12 @@ def count_frames(path: Path) -> int:
         return getattr(image, "n_frames", 1)
 
 
+def stored_size(path: Path) -> tuple[int, int]:
+    """Read the width and the height of an image from its header."""
+    with _opened(path, path, MAX_PAGE_PIXELS) as image:
+        return image.size
+
+
 @contextmanager
 def _opened(
     data: bytes | Path, name: str | Path, max_pixels: int, frame: int = 0
@@ -86,6 +92,8 @@ def _opened(
         cause = f"the image has no page {frame}, counted from 0"
         raise InputError(name, cause, "Check that it is complete.") from error
     except _DAMAGE as error:
+        if isinstance(error, OSError) and error.filename:
+            raise unreadable(name, error) from error
         cause = f"the image is damaged ({error})"
         raise InputError(name, cause, "Restore it, or save it again.") from error
 

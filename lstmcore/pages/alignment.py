@@ -1,6 +1,7 @@
 """Giving the lines of one page their texts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from lstmcore.pages import trust
@@ -24,30 +25,33 @@ class PageLine(NamedTuple):
     doubt: str = ""
 
 
-def align_page(layouts: Layouts, read: Read, book: Book, hyphen: str) -> list[PageLine]:
-    """Return the lines of a page. Later layouts only fill the holes that earlier ones leave.
+def align_page(
+    layouts: Layouts, readers: Sequence[Read], book: Book, hyphen: str
+) -> list[PageLine]:
+    """Return the lines of a page. Later readers and layouts only fill the holes that earlier ones leave.
 
     `hyphen` is put at the end of a line that divides a word, unless the text has it there.
     """
     usual = layouts[0]
-    readings = dict(zip(usual, read(usual), strict=True))
+    readings = dict(zip(usual, readers[0](usual), strict=True))
     text = book.excerpt(" ".join(readings.values()))
     kept: dict[LineBox, Placement] = {}
     reasons: dict[LineBox, str] = {}
-    for layout in layouts:
+    for read, layout in product(readers, layouts):
         boxes = _with_kept(layout, list(kept))
-        if kept.keys() >= set(boxes):
+        if not (holes := [box for box in boxes if box not in kept]):
             continue
-        readings |= zip(boxes, read(boxes), strict=True)
-        said = [readings[box] for box in boxes]
+        now = readings | dict(zip(holes, read(holes), strict=True))
+        said = [now[box] for box in boxes]
         placements = place_lines(said, text, bool(hyphen))
         if not trust.is_its_text(placements, said, text):
             continue
         for line, doubt in trust.doubts(placements, boxes, bool(hyphen)).items():
             box, placement = boxes[line], placements[line]
             reasons.setdefault(box, doubt or trust.UNCLEAR_EDGE)
-            if not doubt and not any(_share_text(placement, other) for other in kept.values()):
-                kept.setdefault(box, placement)
+            if doubt or box in kept or any(_share_text(placement, one) for one in kept.values()):
+                continue
+            kept[box], readings[box] = placement, now[box]
 
     lines, otherwise = [], trust.NOT_IN_TEXT if reasons else trust.OTHER_PAGE
     for box in _with_kept(usual, list(kept)):

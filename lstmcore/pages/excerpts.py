@@ -4,6 +4,7 @@ import numpy as np
 
 from lstmcore.pages.symbols import SPACE, Symbols, tidy
 
+HYPHENS = "-‐⸗"
 SHORT_TEXT = 6_000  # symbols; it is searched whole
 GRAM = 8  # symbols
 MAX_OCCURRENCES = 16  # A commoner gram tells nothing.
@@ -15,22 +16,22 @@ _HASH_BASE = np.uint64(1_000_003)
 
 
 class Book:
-    """The text of one page or of many, in any order and with any of them missing."""
+    """The text of one page or of many, in any order and with any of them missing.
+
+    `hyphen` is the kind that it uses most.
+    """
 
     def __init__(self, text: str) -> None:
-        self._symbols = Symbols(tidy(text))
-        if len(self._symbols) > SHORT_TEXT:
-            hashes, places = _grams(self._symbols)
+        self.symbols = Symbols(tidy(text))
+        self.hyphen = max(HYPHENS, key=text.count)
+        if len(self.symbols) > SHORT_TEXT:
+            hashes, places = _grams(self.symbols)
             order = hashes.argsort()
             self._hashes, self._places = hashes[order], places[order]
 
-    @property
-    def text(self) -> str:
-        return self._symbols.text
-
     def excerpt(self, reading: str) -> Symbols:
         """Return the stretches that share rare grams with a page's reading, with room around."""
-        whole = self._symbols
+        whole = self.symbols
         if len(whole) <= SHORT_TEXT:
             return whole
         bins, votes = self._votes(_grams(Symbols(reading))[0])

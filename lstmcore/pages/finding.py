@@ -36,6 +36,10 @@ class LineBox(NamedTuple):
     def width(self) -> int:
         return self.right - self.left
 
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
     def shares_row(self, other: "LineBox") -> bool:
         return _mostly_within((self.top, self.bottom), (other.top, other.bottom))
 

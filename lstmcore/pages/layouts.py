@@ -30,7 +30,7 @@ def widened(image: Image.Image, boxes: list[LineBox]) -> list[LineBox]:
 
 
 def _widened(image: Image.Image, box: LineBox) -> LineBox:
-    height = box.bottom - box.top
+    height = box.height
     reach = round((MAX_GAP + MAX_ADDITION) * height)
     left, right = max(box.left - reach, 0), min(box.right + reach, image.width)
     strip = np.asarray(image.crop((left, box.top, right, box.bottom)).convert("L"))

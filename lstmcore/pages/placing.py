@@ -17,7 +17,7 @@ from lstmcore.pages.symbols import SPACE, Break, Symbols
 MAX_ERROR = 0.5  # Beyond this share of edits, a reading fits anywhere.
 REACH = 12  # How far a break may move when neighbours settle it, in symbols.
 SLACK = 3  # At each end of a claim, so many symbols stay open to others.
-GAP_COST = 0.75  # of leaving text between two lines
+GAP_COST = 0.75  # of leaving text between two lines, and again of leaving part of a word there
 
 # By `Break`. All costs are multiples of 1/8, so that sums are exact.
 _BREAK_COSTS = np.array([0, 0.125, 0.25, IMPOSSIBLE], np.float32)
@@ -150,7 +150,9 @@ class _Placer:
         gaps = starts[None, :] - ends[:, None]
         is_space = text.codes[np.minimum(ends, len(text) - 1)] == SPACE
         costs = end_costs[:, None] + start_costs[None, :]
-        costs = costs + np.where(gaps < 0, IMPOSSIBLE, GAP_COST * (gaps > is_space[:, None]))
+        torn = (text.ends[ends] == Break.IN_WORD)[:, None] | (text.starts[starts] == Break.IN_WORD)
+        gap_costs = GAP_COST * (1 + torn) * (gaps > is_space[:, None])
+        costs = costs + np.where(gaps < 0, IMPOSSIBLE, gap_costs)
         row, column = np.unravel_index(costs.argmin(), costs.shape)
         end, start = int(ends[row]), int(starts[column])
         gap = len(text.between(end, start).strip())

@@ -11,8 +11,7 @@ from PIL import Image
 from lstmcore.corpus.filenames import list_folder
 from lstmcore.corpus.records import IMAGE_SUFFIXES
 from lstmcore.errors import LstmcoreError
-from lstmcore.images.decode import MAX_PAGE_PIXELS, count_frames, open_image
-from lstmcore.pages import pdf
+from lstmcore.images.pages import count_pages, open_page
 
 SCAN_SUFFIXES = (*IMAGE_SUFFIXES, ".pdf")
 
@@ -34,9 +33,7 @@ class Page(NamedTuple):
 
     def open(self) -> Image.Image:
         """Decode the page to grey or RGB, upright by its EXIF orientation."""
-        if _is_pdf(self.file):
-            return pdf.render(self.file, self.frame)
-        return open_image(self.file, self.file, MAX_PAGE_PIXELS, self.frame)
+        return open_page(self.file, self.frame)
 
 
 def list_pages(sources: Iterable[Path]) -> list[Page]:
@@ -47,10 +44,7 @@ def list_pages(sources: Iterable[Path]) -> list[Page]:
 
 def pages_of(file: Path) -> list[Page]:
     """List the pages of one file. Only a TIFF or a PDF is opened for that."""
-    if _is_pdf(file):
-        frames = pdf.count_pages(file)
-    else:
-        frames = count_frames(file) if file.suffix.lower() in (".tif", ".tiff") else 1
+    frames = count_pages(file)
     return [Page(file, frame, frames) for frame in range(frames)]
 
 
@@ -82,7 +76,3 @@ def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield folder / name
     for name in sorted(folders, key=natural_order):
         yield from _files_below(folder / name, seen)
-
-
-def _is_pdf(file: Path) -> bool:
-    return file.suffix.lower() == ".pdf"

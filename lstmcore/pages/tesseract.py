@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError, LstmcoreError
 from lstmcore.tessformat import installed
 
 TIMEOUT_SECONDS = 600
@@ -44,16 +44,12 @@ def run(image: Image.Image, name: object, model: Path, mode: int, hocr: bool = F
                 timeout=TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired as error:
-            raise LstmcoreError(
-                f"{name}: Tesseract did not finish in {TIMEOUT_SECONDS} seconds. "
-                "Crop the scan to its text, or leave it out."
-            ) from error
+            cause = f"Tesseract did not finish in {TIMEOUT_SECONDS} seconds"
+            raise InputError(name, cause, "Crop the scan to its text, or leave it out.") from error
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
-        raise LstmcoreError(
-            f"{name}: Tesseract failed with status {done.returncode} ({said}). "
-            "Check that `tesseract` can read this page."
-        )
+        cause = f"Tesseract failed with status {done.returncode} ({said})"
+        raise InputError(name, cause, "Check that `tesseract` can read this page.")
     return done.stdout.decode(errors="replace")
 
 

@@ -12,7 +12,8 @@ MIN_MARGIN = 0.5
 MAX_HIDDEN = 4  # So many symbols beside a line may be in its image, unread.
 EXACT_EDGE = 3  # symbols, where nothing else confirms an edge
 MAX_ERROR_UNCONFIRMED = 0.3
-WEIGHT_PER_OPEN_EDGE = 10  # Anything shorter may stand elsewhere in the text.
+# By the number of unconfirmed edges. Anything shorter may stand elsewhere in the text.
+MIN_WEIGHTS = (0, 6, 20)
 MAX_BURST = 3.0  # A word of three letters, missing with its space, is more.
 BURST_PER_ERROR = 15  # A model that reads the whole page badly may have longer bursts.
 
@@ -37,9 +38,13 @@ def is_its_text(placements: dict[int, Placement], readings: Sequence[str], text:
         length = placement.end.place - placement.start.place
         if 0 < following - line <= MAX_STEP and placement.end.gap <= MAX_STEP * length:
             in_order |= {line, following}
-    fits = (placements[line] for line in in_order)
-    found = sum((one.end.place - one.start.place) * (1 - one.error) for one in fits)
+    found = symbols_found({line: placements[line] for line in sorted(in_order)})
     return found > MIN_SHARE_IN_ORDER * min(sum(map(len, readings)), len(text))
+
+
+def symbols_found(placements: dict[int, Placement]) -> float:
+    """Count the symbols of the text that are read rightly."""
+    return sum((one.end.place - one.start.place) * (1 - one.error) for one in placements.values())
 
 
 def follows_print(placements: dict[int, Placement]) -> bool:
@@ -75,7 +80,7 @@ def doubts(
             return OTHER_WORDS
         if not (is_clear(one.start) and is_clear(one.end)):
             return UNCLEAR_EDGE
-        if unconfirmed and (has_lines or one.weight < len(unconfirmed) * WEIGHT_PER_OPEN_EDGE):
+        if unconfirmed and (has_lines or one.weight < MIN_WEIGHTS[len(unconfirmed)]):
             return UNCLEAR_EDGE
         if any(edge.gap <= MAX_HIDDEN or any(steps) for edge, steps in unconfirmed):
             return UNCLEAR_EDGE

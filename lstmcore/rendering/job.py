@@ -1,9 +1,8 @@
 """Rendering a folder of line images and .gt.txt files."""
 
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 from lstmcore.config.render import RenderSettings
 from lstmcore.corpus.pool import map_in_order
 from lstmcore.errors import LstmcoreError
-from lstmcore.files import available_cores
+from lstmcore.files import available_cores, new_folder
 from lstmcore.images.decode import encode_png
 from lstmcore.progress import Progress
 from lstmcore.rendering.degrading import degrade
@@ -50,7 +49,7 @@ def render_lines(
     step = max(CHARACTERS_PER_TASK * len(numbered) // characters, 1)
     tasks = (numbered[at : at + step] for at in range(0, len(numbered), step))
     processes = min(cores or available_cores(), characters // CHARACTERS_PER_PROCESS)
-    with _filled(output) as folder, Progress("Rendering", len(numbered)) as progress:
+    with new_folder(output) as folder, Progress("Rendering", len(numbered)) as progress:
         write = partial(_write_lines, settings, seed, folder)
         with closing(map_in_order(write, tasks, threads=1, processes=processes)) as counts:
             for done in counts:
@@ -84,29 +83,3 @@ def _missing_glyphs(script: Script) -> Iterator[str]:
         yield f"{font}: glyphs are missing, by number of lines: {listed}{more}."
     if script.skipped:
         yield f"Lines that no font can draw are left out: {script.skipped:,}. Add a font for them."
-
-
-@contextmanager
-def _filled(output: Path) -> Iterator[Path]:
-    """Yield a folder to write into. Its files appear in `output` once they are all there."""
-    try:
-        exists = output.exists()
-        staging = output / ".partial" if exists else output.with_name(f".{output.name}.partial")
-        if exists and any(not file.name.startswith(".") for file in output.iterdir()):
-            raise LstmcoreError(f"{output}: the folder is not empty. Name a new one, or empty it.")
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir(parents=True)
-        try:
-            yield staging
-            if exists:
-                for file in list(staging.iterdir()):
-                    file.rename(output / file.name)
-            else:
-                staging.rename(output)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-    except OSError as error:
-        raise LstmcoreError(
-            f"{output}: the lines cannot be written ({error.strerror or error}). "
-            "Check the path, free space and permissions."
-        ) from error

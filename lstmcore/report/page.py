@@ -9,10 +9,12 @@ from typing import Any
 
 import jinja2
 
+from lstmcore.corpus.faults import counted
 from lstmcore.documents import Document
 from lstmcore.evaluation.scores import HELD_OUT
 from lstmcore.evaluation.store import read_evaluation
 from lstmcore.files import write_atomically
+from lstmcore.report import page_scores
 from lstmcore.report.charts import learning_charts
 from lstmcore.report.differences import character_names, marked, visible
 from lstmcore.report.summary import MODEL_LABELS, caution
@@ -70,6 +72,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(marked=marked, zip=zip, caution=caution)
+    environment.globals.update(counted=counted, page_scores=page_scores)
     environment.filters.update(
         visible=visible,
         names=character_names,

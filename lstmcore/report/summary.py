@@ -9,6 +9,7 @@ from pathlib import Path
 from lstmcore.corpus.faults import counted
 from lstmcore.documents import Document, read_document
 from lstmcore.evaluation.scores import HELD_OUT, too_little_to_tell
+from lstmcore.report.page_scores import advice
 from lstmcore.runfolder import layout
 
 MODEL_LABELS = {"start": "start model", "float": "float model", "int8": "8-bit model"}
@@ -35,16 +36,20 @@ def closing_lines(metrics_path: Path) -> list[str]:
     parts = [part for part in HELD_OUT if part in metrics]
     lines = [_rates(part, metrics[part]) for part in reversed(parts)]
     lines += filter(None, (caution(part, metrics[part]) for part in parts[:1]))
+    for part, scores in [*metrics.get("pages", {}).items()][:1]:
+        lines += [_page_rates(part, scores), advice(scores)]
     return [*lines, *metrics["notes"], f"Use it: {metrics['usage']}"]
 
 
-def usage_command(model: Path, vertical: bool) -> str:
+def usage_command(model: Path, vertical: bool, mode: int | None = None) -> str:
     """Return the shell command that reads a page with a model file."""
     if model.suffix != ".traineddata":
         return shlex.join(["lstmcore", "recognize", str(model.absolute()), "line.png"])
     options = ["--tessdata-dir", str(model.absolute().parent), "-l", model.stem]
     # Only a block of vertical text is turned before it is read.
-    return shlex.join(["tesseract", "page.png", "stdout", *options, *["--psm", "5"] * vertical])
+    mode = mode or (5 if vertical else 3)
+    options += ["--psm", str(mode)] * (mode != 3)
+    return shlex.join(["tesseract", "page.png", "stdout", *options])
 
 
 def with_interval(scores: Document) -> str:
@@ -69,6 +74,14 @@ def _rates(part: str, scores: Document) -> str:
         for kind, score in scores["models"].items()
     )
     return f"On {counted(scores['lines'], f'{part} line')}, with 95% intervals: {rates}."
+
+
+def _page_rates(part: str, scores: Document) -> str:
+    rates = "; ".join(
+        f"{MODEL_LABELS[kind]} CER {modes[str(scores['psm'])]['cer']:.2f}%"
+        for kind, modes in scores["models"].items()
+    )
+    return f"On {counted(scores['pages'], f'whole {part} page')} in Tesseract: {rates}."
 
 
 def _against_earlier(folder: Path, earlier: Document) -> Iterator[str]:

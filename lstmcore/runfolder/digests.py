@@ -84,6 +84,7 @@ class Contents:
 
     def __init__(self, folder: Path) -> None:
         self.source_files = self.source_bytes = 0
+        self.formats: set[str] = set()
         self._folder = folder
         self._cache_file = folder / layout.WORK / DIGEST_CACHE
         self._stored: dict[str, str] = {}
@@ -111,6 +112,7 @@ class Contents:
     def _of_source(self, scan: Scan) -> str:
         source, files = scan.source, scan.files()
         statuses = [_size_and_times(file) for file in files]
+        self.formats |= {entry.kind for entry in scan.entries}
         self.source_files += len(files)
         self.source_bytes += sum(status[0] for status in statuses)
         listing = digest([files, statuses])

@@ -40,6 +40,7 @@ def run(
     decisions: Input,
     evaluation: Output,
     metrics: Output,
+    pages: Input | None = None,
 ) -> None:
     settings = job.settings
     version = followed_version(job.facts.get("tesseract"))
@@ -84,6 +85,9 @@ def run(
         "versions": versions(),
         "id": job.key,
     }
+    if whole_pages := read_document(pages) if pages else None:
+        mode = next(iter(whole_pages.values()))["recommended_psm"]
+        figures |= {"pages": whole_pages, "usage": usage_command(published, False, mode)}
     before, after = (
         [text for part in readings.values() if kind in part for text in part[kind].texts]
         for kind in ("start", "float")

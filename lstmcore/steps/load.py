@@ -1,33 +1,26 @@
 """Check and split the lines, and store them in one file."""
 
 import logging
-import tempfile
 
-from lstmcore import hdf5
-from lstmcore.corpus.faults import EXAMPLES_PER_KIND, listing, refusal
-from lstmcore.corpus.store import write_corpus
-from lstmcore.corpus.survey import Survey
+from lstmcore.corpus.faults import EXAMPLES_PER_KIND, listing
+from lstmcore.corpus.store import store_sources
 from lstmcore.steps import Input, Job, Output
 
 log = logging.getLogger(__name__)
 
 
-def run(job: Job, output: Output, rendered: Input | None = None) -> None:
+def run(
+    job: Job, output: Output, rendered: Input | None = None, aligned: Input | None = None
+) -> None:
+    settings, of_pages = job.settings, None
+    if aligned:  # Runs on lines need not wait for these imports.
+        from lstmcore.pages.aligned import Alignment
+        from lstmcore.pages.texts import pages_of_run
+
+        of_pages = Alignment.read(aligned, pages_of_run(settings)).ground_truth()
+    folders = [rendered] if rendered else []
     seen = bytes.fromhex(job.facts.get("trained_lines", ""))
-    with (
-        hdf5.create(output, "corpus", job.key) as file,
-        tempfile.TemporaryFile(dir=output.parent) as spool,
-    ):
-
-        def keep(encoded: bytes) -> int:
-            offset = spool.tell()
-            spool.write(encoded)
-            return offset
-
-        survey = Survey(job.settings, [rendered] if rendered else [], job.cores, keep, seen)
-        if obstacle := survey.obstacle():
-            raise refusal(obstacle, survey.faults)
-        write_corpus(file, survey, spool)
+    survey = store_sources(output, job.key, settings, job.cores, folders, seen, of_pages)
 
     log.info("%s", survey.verdict())
     for line in listing((fault for fault in survey.faults if fault.rejected), EXAMPLES_PER_KIND):

@@ -115,6 +115,11 @@ class Steps:
         jobs = distribute.workers * distribute.rounds if wildcards.get("worker") else 1
         return resources.minutes(settings, self._lines, threads, input.get("minibatches"), jobs)
 
+    def formats(self) -> set[str]:
+        """Name the kinds of ground truth that the sources hold."""
+        with _plain_errors():
+            return self._startup.contents.formats
+
     def announce(self) -> None:
         """Say which steps Snakemake has decided to run."""
         steps = dict.fromkeys(rule for rule, _ in self._snakemake.open_jobs())

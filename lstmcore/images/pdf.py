@@ -8,7 +8,8 @@ from typing import Any
 
 from PIL import Image
 
-from lstmcore.errors import LstmcoreError
+from lstmcore.errors import InputError
+from lstmcore.files import unreadable
 from lstmcore.images.decode import MAX_SIDE
 
 DEFAULT_DPI = 300
@@ -63,11 +64,8 @@ def _opened(file: Path) -> Iterator[Any]:
         with _ONE_AT_A_TIME, file.open("rb") as stream, pypdfium2.PdfDocument(stream) as document:
             yield document
     except OSError as error:
-        raise LstmcoreError(
-            f"{file}: cannot be read ({error.strerror}). Check the path and its permissions."
-        ) from error
+        raise unreadable(file, error) from error
     except pypdfium2.PdfiumError as error:
-        raise LstmcoreError(
-            f"{file}: the PDF cannot be opened ({str(error).rstrip('.')}). "
-            "Save it again without a password, or export its pages as images."
-        ) from error
+        cause = f"the PDF cannot be opened ({str(error).rstrip('.')})"
+        remedy = "Save it again without a password, or export its pages as images."
+        raise InputError(file, cause, remedy) from error

@@ -1,0 +1,25 @@
+"""The pages in an image file, a multi-page TIFF or a PDF. Only one at a time is read."""
+
+from pathlib import Path
+
+from PIL import Image
+
+from lstmcore.images import decode, pdf
+
+
+def is_pdf(file: Path | str) -> bool:
+    return str(file).lower().endswith(".pdf")
+
+
+def count_pages(file: Path) -> int:
+    """Only a TIFF or a PDF is opened for this."""
+    if is_pdf(file):
+        return pdf.count_pages(file)
+    return decode.count_frames(file) if file.suffix.lower() in (".tif", ".tiff") else 1
+
+
+def open_page(file: Path, frame: int = 0, size: tuple[float, float] | None = None) -> Image.Image:
+    """Decode a page to grey or RGB. See `decode.open_image` for `size`."""
+    if is_pdf(file):
+        return pdf.render(file, frame)
+    return decode.open_image(file, file, decode.MAX_PAGE_PIXELS, frame, size)

@@ -1,0 +1,67 @@
+"""The pages of some sources that come with plain text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from lstmcore.config.settings import Settings
+from lstmcore.corpus.page_texts import MAX_BOOK_BYTES
+from lstmcore.corpus.records import PAGE_TEXT, Scan
+from lstmcore.corpus.scan import scan_all
+from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION
+from lstmcore.errors import LstmcoreError
+from lstmcore.files import read_text
+from lstmcore.pages.excerpts import Book
+from lstmcore.pages.scans import Page, natural_order, pages_of
+
+
+@dataclass(eq=False)
+class TextFile:
+    """A text that one page or many share. It is read when the first of them needs it."""
+
+    name: str
+    is_for_one_page: bool = False
+
+    @cached_property
+    def book(self) -> Book:
+        return Book(read_text(Path(self.name), MAX_BOOK_BYTES))
+
+
+@dataclass(frozen=True)
+class TextPage:
+    """A page and its text. `image` is its file as the scan of its source spells it."""
+
+    page: Page
+    image: str
+    text: TextFile
+    role: int = TRAIN
+
+
+def pages_of_run(settings: Settings) -> list[TextPage]:
+    """List the pages of all sources, always in one order. One in two roles has the later."""
+    sources = {TRAIN: settings.ground_truth, VALIDATION: settings.validation_data}
+    sources[TEST] = settings.test_data
+    pages = [
+        page
+        for role, paths in sources.items()
+        for page in text_pages(scan_all(paths, settings.folder), role)
+    ]
+    return list({(one.text.name, one.page): one for one in pages}.values())
+
+
+def text_pages(scans: Iterable[Scan], role: int = TRAIN) -> list[TextPage]:
+    found = []
+    for entry in (entry for scan in scans for entry in scan.entries if entry.kind == PAGE_TEXT):
+        images = sorted(map(str, entry.images), key=natural_order)
+        pages = [(page, image) for image in images for page in _pages_of(Path(image))]
+        text = TextFile(entry.file, len(pages) == 1)
+        found += [TextPage(page, image, text, role) for page, image in pages]
+    return found
+
+
+def _pages_of(file: Path) -> list[Page]:
+    try:
+        return pages_of(file)
+    except LstmcoreError:
+        return [Page(file)]  # Opening it will say why, as a fault of this file alone.

@@ -1,0 +1,34 @@
+"""Find the lines of pages that come with plain text, and give them their texts."""
+
+import logging
+
+from lstmcore.corpus.splitting import TRAIN
+from lstmcore.engine.workers import Workers
+from lstmcore.pages.aligned import Alignment, write_lines
+from lstmcore.pages.aligning import align_pages
+from lstmcore.pages.texts import pages_of_run
+from lstmcore.runfolder import layout
+from lstmcore.steps import Input, Job, Output
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    job: Job,
+    lines: Output,
+    unaligned: Output,
+    first: Input | None = None,
+    draft: Input | None = None,
+) -> None:
+    # Both rules share it. It is no output, because Snakemake would delete it before a rerun.
+    cache = lines.parent.with_name(layout.PAGE_CACHE)
+    draft = draft if draft and draft.stat().st_size else None
+    settings, sources = job.settings, pages_of_run(job.settings)
+    if first and not settings.start_model:  # It has been chosen.
+        settings = settings.model_copy(update={"start_model": Alignment.read(first, sources).model})
+    with Workers(job.cores) as workers:
+        alignment = align_pages(sources, settings, cache, workers, draft)
+        pages = [page for page in alignment.pages if page.source.role == TRAIN]
+        write_lines(pages, unaligned, workers, with_text=False)
+    alignment.write(lines)
+    log.info("%s%s", "With the draft model, " if draft else "", alignment.verdict())

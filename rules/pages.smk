@@ -1,0 +1,59 @@
+# These rules run only for sources with whole pages. What is known of each page is kept in
+# work/pages, which is not declared as an output: Snakemake would delete it before a rerun.
+
+ALIGNS_WITH = [*SOURCES, "start_model", "finetune.starter"]
+
+
+rule align:
+    """Find the lines of pages that come with plain text, and give them their texts."""
+    input:
+        settings=steps.settings(
+            "align",
+            version=1,
+            reads=[*ALIGNS_WITH, "pages.hyphen", "data.vertical", "tesseract"],
+            shared=True,
+        ),
+    output:
+        lines=steps.work("align/lines.json"),
+        unaligned=directory(steps.work("align/unaligned")),
+    log:
+        steps.log("align.log"),
+    threads: steps.threads
+    resources:
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
+    params:
+        step=steps.command,
+    shell:
+        "{params.step} --log {log:q}"
+
+
+rule draft:
+    """Fine-tune briefly on the lines that are aligned so far."""
+    input:
+        settings=steps.settings("draft", version=1, reads=ALIGNS_WITH, shared=True),
+        aligned=rules.align.output.lines,
+    output:
+        model=steps.work("draft/draft.traineddata"),
+    log:
+        steps.log("draft.log"),
+    threads: steps.threads
+    resources:
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
+    params:
+        step=steps.command,
+    shell:
+        "{params.step} --log {log:q}"
+
+
+use rule align as realign with:
+    input:
+        settings=rules.align.input.settings,
+        first=rules.align.output.lines,
+        draft=rules.draft.output.model,
+    output:
+        lines=steps.work("realign/lines.json"),
+        unaligned=directory(steps.work("realign/unaligned")),
+    log:
+        steps.log("realign.log"),
