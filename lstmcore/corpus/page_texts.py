@@ -10,7 +10,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from lstmcore.corpus.filenames import images_of, stem_of
@@ -19,7 +18,7 @@ from lstmcore.corpus.records import PAGE_TEXT, Entry, Scan
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_text
 from lstmcore.images.decode import stored_size
-from lstmcore.images.pages import count_pages, is_pdf
+from lstmcore.images.pages import is_pdf
 
 MAX_BOOK_BYTES = 16 * 2**20
 PROBES = 3  # A folder is searched for pages if one of its longest texts is a page's.
@@ -27,7 +26,7 @@ PROBES = 3  # A folder is searched for pages if one of its longest texts is a pa
 # A block of text has some rows, or far more characters than a line of its proportions could hold.
 MIN_ROWS, MIN_CHARACTERS, CHARACTERS_PER_SQUARE = 3, 100, 10
 MIN_BLOCK_SIDE, MAX_BLOCK_ASPECT = 200, 8
-# An image of this shape is a page, whatever its text.
+# Among pages, an image of this shape is one too, however short its text.
 MIN_PAGE_SIDE, MAX_PAGE_ASPECT = 400, 3
 
 _LINE_KINDS = ("gt.txt", "txt")
@@ -45,8 +44,8 @@ def mark_pages(scans: Iterable[Scan]) -> None:
                 folders[entry.file[: entry.file.rfind(os.sep) + 1]].append(entry)
     for entries in folders.values():
         longest = heapq.nlargest(PROBES, entries, key=lambda entry: _bytes_in(entry.file))
-        if any(map(_is_page, longest)):
-            for entry in filter(_is_page, entries):
+        for entry in entries if any(map(_is_block, longest)) else ():
+            if _has_page_shape(str(entry.images[0])) or _is_block(entry):
                 entry.kind = PAGE_TEXT
 
 
@@ -61,11 +60,12 @@ def pair_books(found: Gathering, lone: list[Waiting]) -> list[Waiting]:
     by_stem = {file[: -len(".pdf")]: file for file in pdfs}
     left = []
     for one in lone:
-        if pdf := by_stem.pop(os.path.join(one.folder, stem_of(one.entry.file)), None):
-            one.scan.entries.append(Entry(PAGE_TEXT, one.entry.file, [pdf]))
-            del pdfs[pdf]
-        else:
+        pdf = by_stem.get(os.path.join(one.folder, stem_of(one.entry.file)))
+        if pdf is None:
             left.append(one)
+        elif owner := pdfs.pop(pdf, None):  # The user may have named both files.
+            one.scan.entries.append(Entry(PAGE_TEXT, one.entry.file, [pdf]))
+            found.gave_images.add(owner)
     texts = defaultdict(list)
     for one in left:
         is_named = one.scan not in found.inventories
@@ -105,22 +105,19 @@ def _take_pages(found: Gathering, text: Waiting, pdfs: dict[str, Scan]) -> list[
     return pages
 
 
-def _is_page(entry: Entry) -> bool:
-    image = str(entry.images[0])
-    short, long = _sides(image)
+def _is_block(entry: Entry) -> bool:
+    """Whether the text is more than one line of the image's shape can show."""
+    short, long = _sides(str(entry.images[0]))
     if short < MIN_BLOCK_SIDE or long > MAX_BLOCK_ASPECT * short:
         return False
-    with suppress(LstmcoreError):
-        if count_pages(Path(image)) > 1 and _has_page_shape(image):
-            return True
+    try:
         text = read_text(Path(entry.file), MAX_BOOK_BYTES).strip()
-        if len(text) >= max(MIN_CHARACTERS, CHARACTERS_PER_SQUARE * long / short):
-            return True
-        if sum(bool(row.strip()) for row in text.splitlines()) >= MIN_ROWS:
-            return True
-        if text:  # A short word may be cut at any size.
-            return short >= 2 * MIN_PAGE_SIDE and _has_page_shape(image)
-    return _has_page_shape(image)
+    except LstmcoreError:
+        return False  # Reading it will say why.
+    rows = sum(bool(row.strip()) for row in text.splitlines())
+    return rows >= MIN_ROWS or len(text) >= max(
+        MIN_CHARACTERS, CHARACTERS_PER_SQUARE * long / short
+    )
 
 
 def _has_page_shape(image: str) -> bool:

@@ -18,8 +18,10 @@ from PIL import Image
 from lstmcore.batching.minibatches import load_minibatches
 from lstmcore.corpus.store import Corpus
 from lstmcore.model.store import load_stored
+from lstmcore.pages.choosing import installed_models
 from lstmcore.runfolder.digests import digest
 from lstmcore.tessformat.loading import load_model
+from tests.pages.drawing import SAMPLE
 from tests.training.toy import SETTINGS, write_lines
 from tests.workflow.runs import run
 
@@ -99,6 +101,28 @@ def documented(path):
     return sorted(json.loads(path.read_text())), []
 
 
+def aligned(path):
+    return [
+        [line[2] for line in lines] for _, lines, _ in json.loads(path.read_text())["pages"]
+    ], []
+
+
+def drafted(path):
+    model = load_model(path)
+    return [str(model.network), model.training_iteration], []
+
+
+def scored(path):
+    scores = json.loads(path.read_text())
+    return [shape_of(scores), scores["test"]["characters"]], [scores["test"]["cer"] / 100]
+
+
+# These steps need Tesseract, with its English model.
+PAGE_RESULTS = {
+    "align": ("*align/lines.json", aligned),
+    "draft": ("draft/draft.traineddata", drafted),
+    "score_pages": ("*/score_pages/scores.json", scored),
+}
 # In the order of the pipeline: a step's files in work/, and what counts of them.
 RESULTS = {
     "render": ("render/lines", rendered),
@@ -126,8 +150,18 @@ def current_results(folder):
     run([*lstmcore, "train", lines, "--test-data", test, "--config", "toy.yaml"], folder)
     digits = ["--set", "render={patterns: ['#{6}'], lines: 4}", "--output", work / "render/lines"]
     run([*lstmcore, "steps", "render", *digits], folder)
+    results = _described(RESULTS, work)
+    if any(model.stem == "eng" for model in installed_models()):
+        pages = [SAMPLE / "train", "--test-data", SAMPLE / "test", "--start-model", "eng"]
+        short = ["--quick", "--epochs", "0.2", "--", "--until", "score_pages"]
+        run([*lstmcore, "train", *pages, "--name", "pages", *short], folder)
+        results |= _described(PAGE_RESULTS, folder / "results" / "pages" / "work")
+    return results
+
+
+def _described(steps, work):
     results = {}
-    for step, (pattern, describe) in RESULTS.items():
+    for step, (pattern, describe) in steps.items():
         # The names of the runs hold the start model's path, so order them by what they varied.
         paths = sorted(work.glob(pattern), key=lambda path: _place(path, work))
         exact, close = zip(*map(describe, paths), strict=True)
@@ -165,9 +199,11 @@ def forgotten_version(stored, current):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         current = current_results(Path(folder))
-    if STORED.exists() and (step := forgotten_version(json.loads(STORED.read_text()), current)):
+    stored = json.loads(STORED.read_text()) if STORED.exists() else {}
+    if step := forgotten_version(stored, current):
         sys.exit(f"The result of {step} changed. Raise its version in rules/ first.")
-    STORED.write_text(json.dumps(current, indent=1) + "\n")
+    kept = {step: stored[step] for step in PAGE_RESULTS if step not in current}
+    STORED.write_text(json.dumps(current | kept, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,18 @@ import json
 from copy import deepcopy
 
 from lstmcore.cli.steps import STEPS
-from tests.workflow.stored_results import STORED, agree, current_results, forgotten_version
+from tests.workflow.stored_results import (
+    PAGE_RESULTS,
+    STORED,
+    agree,
+    current_results,
+    forgotten_version,
+)
 
 
 def test_each_step_gives_the_result_that_is_stored_for_its_version(tmp_path):
     stored, current = json.loads(STORED.read_text()), current_results(tmp_path)
-    assert sorted(current) == sorted(STEPS)
+    assert {*current, *PAGE_RESULTS} == {*stored} == {*STEPS}
     assert not forgotten_version(stored, current), "raise this step's version in rules/"
     for step, result in current.items():
         is_stored = stored[step]["version"] == result["version"] and agree(stored[step], result)
