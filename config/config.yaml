@@ -58,7 +58,7 @@ data:
 pages:
   # Ends a line that divides a word; '' if none does. Unset: the text's own.
   hyphen: null
-  # Train a draft model on the aligned lines, and align again with it.
+  # Fine-tune briefly on the aligned lines, and then align again.
   realign: true
   # Score at most so many whole validation pages, and test pages.
   scored: 12

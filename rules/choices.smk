@@ -1,9 +1,9 @@
-SOURCES = ["ground_truth", "validation_data", "test_data"]
+TRANSCRIBED = ["ground_truth", "validation_data", "test_data"]
 
 
 def last_alignment():
     """The rule that gives pages with plain text their lines, if there are such pages."""
-    if PAGE_TEXT not in steps.formats():
+    if PAGE_TEXT not in steps.formats(TRANSCRIBED):
         return None
     return rules.realign if steps.config.pages.realign else rules.align
 
@@ -15,7 +15,7 @@ def aligned_lines(wildcards):
 def page_scores(wildcards):
     config = steps.config
     holds_out_pages = config.test_data or config.validation_data or config.data.split_by != "line"
-    has_pages = any(FORMATS[kind].is_page for kind in steps.formats())
+    has_pages = any(FORMATS[kind].is_page for kind in steps.formats(TRANSCRIBED))
     if not (config.pages.scored and holds_out_pages and has_pages):
         return []
     return rules.score_pages.output.scores

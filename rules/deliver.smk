@@ -34,7 +34,7 @@ rule score_pages:
         settings=steps.settings(
             "score_pages",
             version=1,
-            reads=[*SOURCES, "pages", "data.replace", "data.vertical", "tesseract"],
+            reads=[*TRANSCRIBED, "pages", "data.replace", "data.vertical", "tesseract"],
         ),
         corpus=rules.load.output.corpus,
         aligned=aligned_lines,

@@ -1,7 +1,7 @@
 # These rules run only for sources with whole pages. What is known of each page is kept in
 # work/pages, which is not declared as an output: Snakemake would delete it before a rerun.
 
-ALIGNS_WITH = [*SOURCES, "start_model", "finetune.starter"]
+ALIGNS_WITH = [*TRANSCRIBED, "start_model", "finetune.starter"]
 
 
 rule align:
@@ -28,15 +28,15 @@ rule align:
         "{params.step} --log {log:q}"
 
 
-rule draft:
+rule adapt:
     """Fine-tune briefly on the lines that are aligned so far."""
     input:
-        settings=steps.settings("draft", version=1, reads=ALIGNS_WITH, shared=True),
+        settings=steps.settings("adapt", version=1, reads=ALIGNS_WITH, shared=True),
         aligned=rules.align.output.lines,
     output:
-        model=steps.work("draft/draft.traineddata"),
+        model=steps.work("adapt/adapted.traineddata"),
     log:
-        steps.log("draft.log"),
+        steps.log("adapt.log"),
     threads: steps.threads
     resources:
         mem_mb=steps.memory,
@@ -51,7 +51,7 @@ use rule align as realign with:
     input:
         settings=rules.align.input.settings,
         first=rules.align.output.lines,
-        draft=rules.draft.output.model,
+        adapted=rules.adapt.output.model,
     output:
         lines=steps.work("realign/lines.json"),
         unaligned=directory(steps.work("realign/unaligned")),

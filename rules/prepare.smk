@@ -1,3 +1,6 @@
+SOURCES = ["ground_truth", "validation_data", "test_data"]
+
+
 rule render:
     """Render lines from text and fonts."""
     input:

@@ -63,7 +63,7 @@ def command(
 
 
 def _aligned(settings: "Settings", cores: int | None) -> "Aligned | None":
-    """Align the pages that have plain text, as a run does before it trains its draft model."""
+    """Align the pages that have plain text, as a run does before it adapts the model to them."""
     from lstmcore.pages.texts import pages_of_run
 
     if not (pages := pages_of_run(settings)):

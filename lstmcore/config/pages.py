@@ -14,7 +14,7 @@ class PageSettings(Section):
         description="Ends a line that divides a word; '' if none does. Unset: the text's own.",
     )
     realign: bool = Field(
-        True, description="Train a draft model on the aligned lines, and align again with it."
+        True, description="Fine-tune briefly on the aligned lines, and then align again."
     )
     scored: int = Field(
         12, ge=0, description="Score at most so many whole validation pages, and test pages."

@@ -47,9 +47,9 @@ def align_pages(
     settings: Settings,
     cache: Path,
     workers: Workers,
-    draft: Path | None = None,
+    adapted: Path | None = None,
 ) -> Alignment:
-    """Align with the start model, else with the best installed one. A `draft` reads before it."""
+    """Align with the start model, else with the best installed one. An `adapted` one is first."""
     require_tesseract()
     if settings.data.vertical:
         raise LstmcoreError(
@@ -58,7 +58,7 @@ def align_pages(
         )
     start = settings.start_model
     path = find_model(start) if start else _best_installed(pages, cache, workers)
-    files = [draft, path] if draft else [path]
+    files = [adapted, path] if adapted else [path]
     models = {file_digest(file): load_model(file, settings.finetune.starter) for file in files}
     with Progress("Aligning", len(pages), "pages") as progress:
 

@@ -28,7 +28,7 @@ class PageLine(NamedTuple):
 def align_page(
     layouts: Layouts, readers: Sequence[Read], book: Book, hyphen: str
 ) -> list[PageLine]:
-    """Return the lines of a page. Later readers and layouts only fill the holes that earlier ones leave.
+    """Return the lines of a page. Later readers and layouts only fill holes.
 
     `hyphen` is put at the end of a line that divides a word, unless the text has it there.
     """

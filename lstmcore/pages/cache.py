@@ -18,7 +18,7 @@ from lstmcore.pages.tesseract import require_tesseract
 from lstmcore.runfolder.digests import digest, file_digest
 
 VERSION = 1  # Raise it when the same page would get other boxes or readings.
-MODELS_KEPT = 2  # the start model and the draft
+MODELS_KEPT = 2  # the start model and the adapted one
 
 
 class KnownPage:

@@ -38,15 +38,16 @@ class TextPage:
     role: int = TRAIN
 
 
+def scans_of_run(settings: Settings) -> list[tuple[int, Scan]]:
+    """Scan the sources that have text, each with its role."""
+    sources = settings.ground_truth, settings.validation_data, settings.test_data
+    roles = zip((TRAIN, VALIDATION, TEST), sources, strict=True)
+    return [(role, scan) for role, paths in roles for scan in scan_all(paths, settings.folder)]
+
+
 def pages_of_run(settings: Settings) -> list[TextPage]:
     """List the pages of all sources, always in one order. One in two roles has the later."""
-    sources = {TRAIN: settings.ground_truth, VALIDATION: settings.validation_data}
-    sources[TEST] = settings.test_data
-    pages = [
-        page
-        for role, paths in sources.items()
-        for page in text_pages(scan_all(paths, settings.folder), role)
-    ]
+    pages = [page for role, scan in scans_of_run(settings) for page in text_pages([scan], role)]
     return list({(one.text.name, one.page): one for one in pages}.values())
 
 

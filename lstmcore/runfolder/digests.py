@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -84,7 +84,7 @@ class Contents:
 
     def __init__(self, folder: Path) -> None:
         self.source_files = self.source_bytes = 0
-        self.formats: set[str] = set()
+        self._formats: dict[Path, set[str]] = {}
         self._folder = folder
         self._cache_file = folder / layout.WORK / DIGEST_CACHE
         self._stored: dict[str, str] = {}
@@ -105,6 +105,10 @@ class Contents:
             self._known[known] = digest([*found])
         return self._known[known]
 
+    def formats(self, sources: Iterable[Path]) -> set[str]:
+        """Name the kinds of ground truth in some of the sources that have been counted."""
+        return {kind for source in sources for kind in self._formats[source]}
+
     def save(self) -> None:
         if self.listings != self._stored:
             write_document(self._cache_file, self.listings)
@@ -112,7 +116,7 @@ class Contents:
     def _of_source(self, scan: Scan) -> str:
         source, files = scan.source, scan.files()
         statuses = [_size_and_times(file) for file in files]
-        self.formats |= {entry.kind for entry in scan.entries}
+        self._formats[source] = {entry.kind for entry in scan.entries}
         self.source_files += len(files)
         self.source_bytes += sum(status[0] for status in statuses)
         listing = digest([files, statuses])

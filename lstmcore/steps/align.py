@@ -18,17 +18,17 @@ def run(
     lines: Output,
     unaligned: Output,
     first: Input | None = None,
-    draft: Input | None = None,
+    adapted: Input | None = None,
 ) -> None:
     # Both rules share it. It is no output, because Snakemake would delete it before a rerun.
     cache = lines.parent.with_name(layout.PAGE_CACHE)
-    draft = draft if draft and draft.stat().st_size else None
+    adapted = adapted if adapted and adapted.stat().st_size else None
     settings, sources = job.settings, pages_of_run(job.settings)
     if first and not settings.start_model:  # It has been chosen.
         settings = settings.model_copy(update={"start_model": Alignment.read(first, sources).model})
     with Workers(job.cores) as workers:
-        alignment = align_pages(sources, settings, cache, workers, draft)
+        alignment = align_pages(sources, settings, cache, workers, adapted)
         pages = [page for page in alignment.pages if page.source.role == TRAIN]
         write_lines(pages, unaligned, workers, with_text=False)
     alignment.write(lines)
-    log.info("%s%s", "With the draft model, " if draft else "", alignment.verdict())
+    log.info("%s%s", "With the adapted model, " if adapted else "", alignment.verdict())

@@ -7,7 +7,6 @@ from pathlib import Path
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.faults import listing, printable
 from lstmcore.corpus.rules import Rules
-from lstmcore.corpus.scan import scan_all
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, write_document
 from lstmcore.engine.workers import Workers
@@ -16,9 +15,8 @@ from lstmcore.model.store import read_original
 from lstmcore.pages.aligned import Alignment
 from lstmcore.pages.choosing import spread
 from lstmcore.pages.scoring import MODES, VERTICAL_MODES, score_pages
-from lstmcore.pages.texts import pages_of_run
+from lstmcore.pages.texts import pages_of_run, scans_of_run
 from lstmcore.pages.truth import TruePage, outlined_pages, text_page
-from lstmcore.runfolder.digests import SOURCES
 from lstmcore.steps import Input, Job, Output
 from lstmcore.tessformat import installed
 from lstmcore.tessformat.traineddata import write_traineddata
@@ -55,9 +53,7 @@ def run(
 
 
 def _all_pages(settings: Settings, aligned: Path | None) -> list[TruePage]:
-    scans = [
-        scan for name in SOURCES for scan in scan_all(getattr(settings, name), settings.folder)
-    ]
+    scans = [scan for _, scan in scans_of_run(settings)]
     pages = [page for page in outlined_pages(scans) if isinstance(page, TruePage)]
     for page in Alignment.read(aligned, pages_of_run(settings)).pages if aligned else ():
         pages.append(text_page(page.source, settings.pages.hyphen, map(page.name_of, page.kept)))

@@ -115,10 +115,13 @@ class Steps:
         jobs = distribute.workers * distribute.rounds if wildcards.get("worker") else 1
         return resources.minutes(settings, self._lines, threads, input.get("minibatches"), jobs)
 
-    def formats(self) -> set[str]:
-        """Name the kinds of ground truth that the sources hold."""
+    def formats(self, names: list[str]) -> set[str]:
+        """Name the kinds of ground truth in the sources of some settings."""
         with _plain_errors():
-            return self._startup.contents.formats
+            startup = self._startup
+        return startup.contents.formats(
+            path for n in names for path in getattr(startup.settings, n)
+        )
 
     def announce(self) -> None:
         """Say which steps Snakemake has decided to run."""

@@ -181,7 +181,7 @@ def test_a_run_goes_from_pages_to_a_model_and_page_scores(tmp_path):
     ]
     train += ["--test-data", "my pages/test", "--start-model", "eng", "--cores", "1"]
     printed = run(train, tmp_path)
-    assert "With the draft model, 18 of the 19 lines on 2 pages" in printed.stderr
+    assert "With the adapted model, 18 of the 19 lines on 2 pages" in printed.stderr
     assert "On 1 whole test page in Tesseract: start model CER" in printed.stdout
     folder = tmp_path / "results" / "model"
     metrics = json.loads((folder / "metrics.json").read_text())

@@ -107,7 +107,7 @@ def aligned(path):
     ], []
 
 
-def drafted(path):
+def adapted(path):
     model = load_model(path)
     return [str(model.network), model.training_iteration], []
 
@@ -120,7 +120,7 @@ def scored(path):
 # These steps need Tesseract, with its English model.
 PAGE_RESULTS = {
     "align": ("*align/lines.json", aligned),
-    "draft": ("draft/draft.traineddata", drafted),
+    "adapt": ("adapt/adapted.traineddata", adapted),
     "score_pages": ("*/score_pages/scores.json", scored),
 }
 # In the order of the pipeline: a step's files in work/, and what counts of them.

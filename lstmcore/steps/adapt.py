@@ -49,7 +49,7 @@ def run(job: Job, aligned: Input, output: Output) -> None:
 
 
 def _sample(pages: list[AlignedPage]) -> list[AlignedPage]:
-    """Choose by the pages' digests, so that a change to one page of many leaves the draft alone."""
+    """Choose by the pages' digests, so that a change to one page of many leaves the model alone."""
     chosen: list[AlignedPage] = []
     for page in sorted(pages, key=lambda page: page.key):
         if page.source.role == TRAIN and sum(len(one.kept) for one in chosen) < ENOUGH_LINES:
@@ -59,17 +59,17 @@ def _sample(pages: list[AlignedPage]) -> list[AlignedPage]:
 
 def _trained(settings: Settings, folder: Path, workers: Workers) -> Model:
     with quietly():
-        store_sources(folder / "corpus.h5", "draft", settings, workers.cores)
+        store_sources(folder / "corpus.h5", "adapt", settings, workers.cores)
     with Corpus(folder / "corpus.h5") as corpus:
         corpus.train_on_all()
         lines = min(LINES_TRAINED, MAX_EPOCHS * len(corpus))
         with quietly():
-            initialise(corpus, settings, folder / "start.h5", "draft")
+            initialise(corpus, settings, folder / "start.h5", "adapt")
             model, notes = load_stored(folder / "start.h5"), read_notes(folder / "start.h5")
             minibatches = choose_minibatches(corpus, model, notes, settings, lines)
-        inputs = TrainingInputs(corpus, model, notes, minibatches, settings, "draft")
+        inputs = TrainingInputs(corpus, model, notes, minibatches, settings, "adapt")
         trainer = Trainer(inputs, TrainerState.initial(model.weights, len(corpus)), workers)
-        with Progress("Training a draft", lines) as progress:
+        with Progress("Adapting to the pages", lines) as progress:
 
             def on_review(trainer: Trainer, _: Report) -> None:
                 progress.advance(trainer.lines_drawn - progress.done)
