@@ -89,7 +89,10 @@ class _Parser(HTMLParser):
 
 
 def _pages(path: Path) -> list[Element]:
-    return _of_class(_Parser(path).parse(read_text(path, MAX_FILE_BYTES)), {"ocr_page"})
+    pages = _of_class(_Parser(path).parse(read_text(path, MAX_FILE_BYTES)), {"ocr_page"})
+    if not pages:
+        raise InputError(path, "no element of the hOCR has the class ocr_page", "Export it again.")
+    return pages
 
 
 def _of_class(element: Element, classes: set[str]) -> list[Element]:
