@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: help install demo test lint benchmarks config picture test-slurm test-arm
+.PHONY: help install demo test lint benchmarks config picture screenshot test-slurm test-arm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -30,6 +30,9 @@ config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descript
 
 picture: $(INSTALLED)  ## Draw the rules' graph for docs/workflow.md (needs Graphviz).
 	$(BIN)/snakemake --rulegraph dot --configfile docs/rulegraph.yaml | dot -Tsvg > docs/rulegraph.svg
+
+screenshot: $(INSTALLED)  ## Take the picture for docs/transcribe.md (needs Chromium).
+	$(BIN)/python -m tests.transcribe.screenshot docs/transcribe.png
 
 test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).
 	scripts/with-slurm tests/workflow/test_slurm.py

@@ -4,7 +4,16 @@ import argparse
 import subprocess
 import sys
 
-from benchmarks import accuracy, checking, interfaces, layers, scaling, stock_models, throughput
+from benchmarks import (
+    accuracy,
+    checking,
+    interfaces,
+    layers,
+    scaling,
+    stock_models,
+    throughput,
+    transcribing,
+)
 from benchmarks.common import SHARED
 
 BENCHMARKS = {
@@ -30,12 +39,19 @@ BENCHMARKS = {
         checking.check_scaling,
         interfaces.adapters,
         stock_models.stock_models,
+        transcribing.transcribe,
     )
+}
+# These are in others, and run only by name.
+PARTS = {
+    "transcribe-waits": transcribing.transcribe_waits,
+    "transcribe-order": transcribing.transcribe_order,
 }
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:18}{function.__doc__}" for name, function in BENCHMARKS.items())
+    known = BENCHMARKS | PARTS
+    listing = "\n".join(f"  {name:18}{function.__doc__}" for name, function in known.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
@@ -44,7 +60,7 @@ def main() -> None:
     )
     parser.add_argument("names", nargs="*", metavar="NAME")
     names = parser.parse_args().names or BENCHMARKS
-    if unknown := set(names) - set(BENCHMARKS):
+    if unknown := set(names) - set(known):
         parser.error(f"there is no benchmark named {min(unknown)}; --help lists them")
     if not SHARED.is_dir():
         parser.error(f"{SHARED} is missing; it holds the data, the peers and the scorer")
@@ -56,7 +72,7 @@ def main() -> None:
     else:
         (name,) = names
         print(f"\n## {name}", flush=True)
-        BENCHMARKS[name]()
+        known[name]()
 
 
 main()

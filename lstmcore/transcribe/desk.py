@@ -247,9 +247,9 @@ class Desk(ABC):
             scores = metrics["validation"]
             self._result = {
                 "cer": scores["cer"],
+                "interval": scores["cer_interval"],
                 "start_cer": scores["models"].get("start", {}).get("cer"),
                 "validation": scores["lines"],
                 "training": metrics["lines"]["train"],
                 "model": str(layout.model_file(self.run, metrics["name"])),
-                "notes": metrics["notes"],
             }

@@ -22,6 +22,7 @@ MESSAGES_SHOWN = 12
 
 _BAR = re.compile(r"(\w[\w ]*) \[[#.]+\] (\d+)%(?:.*?([\d:]+) left)?")
 _BREAK = re.compile(r"\r?\n|\r\x1b\[K")
+_TERMINAL = {"COLUMNS": "200", "PYTHONIOENCODING": "utf-8:backslashreplace"}
 _ON_TERMINAL = """
 import os, signal, sys
 os.login_tty(0)
@@ -50,7 +51,7 @@ class Retraining:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _ON_TERMINAL, *map(str, arguments)],
             stdin=theirs,
-            env=os.environ | {"COLUMNS": "200", "PYTHONIOENCODING": "utf-8:backslashreplace"},
+            env=os.environ | _TERMINAL | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         os.close(theirs)
         self._stopped, self.status = False, {"state": "running", "step": "Preparing"}

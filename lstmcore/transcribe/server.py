@@ -7,7 +7,6 @@ import socket
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 import waitress
 from flask import Flask, Response, abort, redirect, render_template_string, request
@@ -104,12 +103,12 @@ def _guard(app: Flask, token: str, tickets: set[str]) -> None:
     @app.before_request
     def admit() -> Any:
         # The port is left free, since a tunnel may change it.
-        if urlsplit(f"//{request.host}").hostname not in (HOST, "localhost"):
+        if request.host.partition(":")[0] not in (HOST, "localhost"):
             abort(403, f"This page is served only as {HOST} or localhost.")
         if request.origin not in (None, f"http://{request.host}"):
             abort(403, "This page takes no requests from other sites.")
         if (ticket := request.args.get("ticket", "")) in tickets:
-            tickets.remove(ticket)
+            tickets.discard(ticket)
             return redirect(f"/?token={token}")
         if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
             abort(403, "Open the whole address that `lstmcore transcribe` printed last.")
@@ -215,8 +214,9 @@ def _serve_desk(app: Flask, desk: Desk) -> None:
         desk.set_palette(_Palette.model_validate_json(request.data).text)
         return {}
 
+    actions = {"retrain": desk.retrain, "stop": desk.retraining.stop, "reopen": desk.reopen_skipped}
+
     @app.post("/<any(retrain, stop, reopen):action>")
     def act(action: str) -> Document:
-        actions = {"retrain": desk.retrain, "stop": desk.retraining.stop}
-        actions.get(action, desk.reopen_skipped)()
+        actions[action]()
         return {}

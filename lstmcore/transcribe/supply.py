@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 LINES_AHEAD = 500
 LINES_AT_A_TIME = 16
+SECONDS_TO_END = 2
 
 
 class Supply:
@@ -55,6 +56,8 @@ class Supply:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+        for thread in self._threads:
+            thread.join(SECONDS_TO_END)
 
     @property
     def is_exhausted(self) -> bool:

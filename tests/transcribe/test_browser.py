@@ -93,6 +93,8 @@ def test_from_scans_through_a_kill_to_a_better_model(open_tab, stock_model, tess
             tab.page.click("#report")
         report.value.wait_for_selector("#suspects")
     assert saved_texts(out) == sorted(done)
+    with serving(*command) as served:
+        assert "ſ" in open_tab(served).text
 
     def cer(model):
         unseen = [text for text in STORY if text not in done]

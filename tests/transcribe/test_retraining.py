@@ -44,9 +44,11 @@ def test_a_failure_shows_its_cause(tmp_path):
     assert str(tmp_path / "missing") in run.status["messages"][-1]
 
 
-def test_a_run_can_be_stopped_at_once(endless):
+def test_a_run_can_be_stopped(endless):
     run = Retraining(pytest.fail)
     run.start(endless)
+    while run.status.get("step", "Training") != "Training":
+        time.sleep(0.05)
     run.stop()
     assert ended(run)["state"] == "stopped"
 

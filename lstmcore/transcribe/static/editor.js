@@ -65,7 +65,7 @@ const editor = {
     }
     $("backdrop").replaceChildren(...piecesAsNodes(pieces), this.text.slice(done));
     const direction = directionOf(this.text, this.usualDirection);
-    for (const id of ["strip", "field", "other"]) $(id).dir = direction;
+    for (const id of ["strip", "field", "reading"]) $(id).dir = direction;
   },
 
   // Moves the marks with the text around them, and drops those that were typed over.
@@ -96,14 +96,13 @@ const editor = {
     document.execCommand("insertText", false, text);
   },
 
-  // Selects the next or the previous mark, and tells whether there is one.
+  // Selects the next mark, going round, or the previous one. Tells whether there is one.
   selectMark(backwards) {
     const { selectionStart: from, selectionEnd: to } = this.field;
     const others = this.marks.filter(([start, end]) => start !== from || end !== to);
-    const atEnd = from === this.text.length;
     const mark = backwards
       ? others.findLast(([, end]) => end <= from)
-      : others.find(([start]) => atEnd || start >= to);
+      : (others.find(([start]) => start >= to) ?? this.marks[0]);
     if (mark) this.field.setSelectionRange(...mark);
     return Boolean(mark);
   },

@@ -7,6 +7,8 @@ const RECENT_LINES = 4;
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
+const codeOf = (text) => text.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+
 // A character that no installed font has looks like one that Unicode leaves unassigned.
 function hasGlyph(text) {
   const drawn = (characters) => {
@@ -77,7 +79,7 @@ const panels = {
       element(
         "button",
         { title: name, onclick: () => editor.type(text) },
-        hasGlyph(text) ? face : element("code", {}, text.codePointAt(0).toString(16).toUpperCase()),
+        hasGlyph(text) ? face : element("code", {}, codeOf(text)),
         place < 10 ? element("small", {}, `${MODIFIER}${(place + 1) % 10}`) : "",
       ),
     );
@@ -115,8 +117,12 @@ const panels = {
     tell("before", result.start_cer === null ? "" : `${result.start_cer.toFixed(1)} → `);
     tell("after", result.cer.toFixed(1));
     const others = counted(result.validation, "validation line");
-    tell("basis", `Trained on ${counted(result.training, "line")}, and measured on ${others}.`);
-    tell("notes", result.notes.join("\n"));
+    const range = result.interval.map((rate) => rate.toFixed(1)).join(" and ");
+    const basis = `Trained on ${counted(result.training, "line")}, and measured on ${others}.`;
+    tell("basis", `${basis} The true figure is likely between ${range}.`);
+    const gains = result.start_cer === null || result.cer < result.start_cer;
+    $("after").className = gains ? "gain" : "";
+    tell("no-gain", gains ? "" : "These lines show no gain over the first model yet.");
     tell("model", result.model);
   },
 
@@ -157,6 +163,8 @@ const panels = {
 for (const place of document.querySelectorAll(".modifier")) place.textContent = MODIFIER;
 $("report").href = address("report");
 $("page").onload = () => panels.centreLine();
+new ResizeObserver(() => panels.centreLine()).observe($("sheet"));
+addEventListener("resize", () => panels.centreLine());
 $("zoom").onclick = () => {
   $("zoom").textContent = $("window").classList.toggle("whole") ? "Closer" : "Whole page";
   panels.centreLine();

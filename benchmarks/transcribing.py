@@ -1,0 +1,115 @@
+"""`lstmcore transcribe`: how long a transcriber waits, and what the order of lines gains."""
+
+import os
+import random
+import shutil
+import statistics
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+from rapidfuzz.distance import Levenshtein
+
+from benchmarks.accuracy import SEEDS, TEST, TRAIN
+from benchmarks.common import DATA, new_folder, score, table, train
+from lstmcore import api
+from lstmcore.corpus.checks import Line
+from lstmcore.corpus.sources import read_lines
+from lstmcore.engine.workers import Workers
+from lstmcore.tessformat.loading import load_model
+from lstmcore.transcribe import ordering
+from lstmcore.transcribe.drafts import Draft, Drafter
+from lstmcore.transcribe.supply import LINES_AHEAD
+from tests.transcribe.browser import Tab, chromium, serving
+
+PAGES, KEYSTROKES, MILLISECONDS_PER_LINE = 300, 40, 250
+TRANSCRIBED, KEPT_ASIDE = 100, 1500
+# Resolves with the milliseconds from the next key to the frame that shows another line.
+STOPWATCH = """() => { window.waited = new Promise((resolve) => {
+    addEventListener("keydown", ({ timeStamp }) => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now() - timeStamp));
+    }).observe(document.getElementById("strip"), { childList: true }), { once: true, capture: true });
+}); }"""
+
+
+def transcribe() -> None:
+    """The waits on the transcription page, and a simulated transcriber (5 minutes)."""
+    transcribe_waits()
+    transcribe_order()
+
+
+def transcribe_waits() -> None:
+    """Only the waits for the first line and the next, on 300 pages (1 minute)."""
+    scans, originals = new_folder(), sorted((DATA / "page").rglob("*.jpg"))
+    for number in range(PAGES):
+        shutil.copyfile(originals[number % len(originals)], scans / f"{number}.jpg")
+
+    def row(title: str, output: Path) -> list[str]:
+        began = time.perf_counter()
+        with serving(scans, "--model", "frk", "--output", output) as served:
+            tab = Tab(browser, served.address)
+            first, waits = time.perf_counter() - began, []
+            for _ in range(KEYSTROKES):
+                tab.page.wait_for_timeout(MILLISECONDS_PER_LINE)
+                tab.page.fill("#text", tab.text or "x")
+                tab.page.evaluate(STOPWATCH)
+                tab.page.keyboard.press("Enter")
+                waits.append(tab.page.evaluate("window.waited"))
+            tab.page.close()
+        return [title, f"{first:.1f}", f"{statistics.median(waits):.0f}", f"{max(waits):.0f}"]
+
+    output = new_folder()
+    starts = {"first on this machine": new_folder(), "new folder": output, "continued": output}
+    with chromium() as browser, patch.dict(os.environ, NUMBA_CACHE_DIR=str(new_folder())):
+        header = "Start, First line in s, Next line in ms (median), Slowest"
+        table(header, map(row, starts, starts.values()))
+
+
+def transcribe_order() -> None:
+    """Only the CER after 100 Fraktur lines in our order and in random order (4 minutes)."""
+    lines = [line for line in read_lines([TRAIN]) if isinstance(line, Line)]
+    random.Random(0).shuffle(lines)
+    aside, lines = _written(lines[:KEPT_ASIDE]), lines[KEPT_ASIDE:]
+    with Workers() as workers:
+        drafts = Drafter(load_model("frk"), workers).read([line.image for line in lines])
+
+    def row(seed: int, is_ours: bool) -> list[object]:
+        met = random.Random(seed).sample(range(len(lines)), len(lines))
+        chosen = _in_our_order(met, drafts, seed) if is_ours else dict.fromkeys(met[:TRANSCRIBED])
+        sources: list[object] = [_written([lines[at] for at in chosen if not chosen[at]])]
+        if is_ours:
+            sources += ["--validation-data", _written([lines[at] for at in chosen if chosen[at]])]
+        model = train(*sources, "--start-model", "frk", "--seed", seed, "--cores", 1).model()
+        return [
+            "ours" if is_ours else "random",
+            seed,
+            f"{api.evaluate(model, aside).cer:.3f}",
+            f"{score(model, TEST):.3f}",
+            sum(len(lines[at].text) for at in chosen),
+            sum(Levenshtein.distance(lines[at].text, drafts[at].text) for at in chosen),
+        ]
+
+    rows = (row(seed, is_ours) for seed in SEEDS for is_ours in (True, False))
+    table("Order, Seed, CER on other training lines, CER on test, Characters read, Corrected", rows)
+
+
+def _in_our_order(met: list[int], drafts: list[Draft], seed: int) -> dict[int, bool]:
+    """Take lines as the page offers them, and tell for each whether it validates."""
+    chosen: dict[int, bool] = {}
+    for done in range(TRANSCRIBED):
+        ready = met[: LINES_AHEAD + ordering.CONTESTANTS * done]
+        keys = {f"{seed}-{at}": at for at in ready if at not in chosen}
+        held_out = sum(chosen.values())
+        open_drafts = {key: drafts[at] for key, at in keys.items()}
+        key = ordering.choose(open_drafts, done - held_out, held_out)
+        chosen[keys[key]] = ordering.validates(key)
+    return chosen
+
+
+def _written(lines: list[Line]) -> Path:
+    folder = new_folder()
+    for number, line in enumerate(lines):
+        (folder / f"{number}.png").write_bytes(line.encoded)
+        (folder / f"{number}.gt.txt").write_text(line.text, "utf-8")
+    return folder
