@@ -31,7 +31,7 @@ config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descript
 picture: $(INSTALLED)  ## Draw the rules' graph for docs/workflow.md (needs Graphviz).
 	$(BIN)/snakemake --rulegraph dot --configfile docs/rulegraph.yaml | dot -Tsvg > docs/rulegraph.svg
 
-screenshot: $(INSTALLED)  ## Take the picture for docs/transcribe.md (needs Chromium).
+screenshot: $(INSTALLED)  ## Take the picture for docs/transcribe.md (needs Chromium and the font Junicode).
 	$(BIN)/python -m tests.transcribe.screenshot docs/transcribe.png
 
 test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,15 @@ from lstmcore.engine.line_outputs import LineImage
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.model.model import Model
+from lstmcore.pages import tesseract
+from lstmcore.pages.scans import Page
 from lstmcore.tessformat.installed import followed_version
 from lstmcore.text.alphabet import SPACE
 from lstmcore.text.codec import Codec
+from lstmcore.text.normalise import clean
 
 UNSURE = 0.15
+RAW_LINE = 13  # Tesseract's segmentation mode
 
 Piece = tuple[str, bool]
 """A run of text, and whether it is marked."""
@@ -57,6 +62,12 @@ class Drafter:
             return Draft()
         doubts = symbol_doubts(probabilities, decoded, self._codec.blank)
         return in_reading_order(decoded.ids.tolist(), doubts.tolist(), self._codec)
+
+
+def read_by_tesseract(image: Path, model: Path) -> Draft:
+    """Let the installed Tesseract read a line. It tells no doubts, but needs no kernels."""
+    text = clean(tesseract.run(Page(image).open(), image, model, RAW_LINE))
+    return Draft(text, (0.0,) * len(text))
 
 
 def symbol_doubts(probabilities: np.ndarray, decoded: Decoded, blank: int) -> np.ndarray:

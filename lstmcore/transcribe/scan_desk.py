@@ -46,15 +46,18 @@ class ScanDesk(Desk):
         _require_tesseract_for(pages[0], model.vertical)
         super().__init__(folder, settings.folder, cores)
         self._settings, self._pairs = settings, Pairs(folder)
+        self._published = layout.model_file(self.run, settings.name)
         self._cache = CutCache(self.own / "cache", model.vertical)
         self._right_to_left = model.codec.bidirectional
-        model = self._retrained_model() or model
+        self._model_file = Path(settings.start_model)
+        if retrained := self._retrained_model():
+            model, self._model_file = retrained, self._published
         self._supply = Supply(pages, self._cache, model, cores or available_cores())
         for problem in problems:
             self._supply.complain(problem)
 
     def __enter__(self) -> Self:
-        self._supply.start()
+        self._supply.start(self._model_file)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -141,14 +144,14 @@ class ScanDesk(Desk):
         return values
 
     def _refresh(self) -> None:
-        self._supply.use(load_model(layout.model_file(self.run, self._settings.name)))
+        self._supply.use(load_model(self._published))
 
     def _retrained_model(self) -> Model | None:
         """Return what an earlier sitting made of the same start model."""
         with suppress(LstmcoreError, KeyError, TypeError):
             start = read_document(self.run / layout.METRICS)["start_model"]
             if file_digest(start) == file_digest(self._settings.start_model or ""):
-                model = load_model(layout.model_file(self.run, self._settings.name))
+                model = load_model(self._published)
                 self._read_result()
                 return model
         return None

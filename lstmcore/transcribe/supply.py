@@ -3,8 +3,10 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from lstmcore.images.decode import read_image
 from lstmcore.model.model import Model
 from lstmcore.pages.scans import Page
 from lstmcore.transcribe.cuts import Cut, CutCache
-from lstmcore.transcribe.drafts import Draft, Drafter
+from lstmcore.transcribe.drafts import Draft, Drafter, read_by_tesseract
 from lstmcore.transcribe.ordering import CONTESTANTS
 
 log = logging.getLogger(__name__)
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 LINES_AHEAD = 500
 LINES_AT_A_TIME = 16
 SECONDS_TO_END = 2
+SECONDS_TO_LOAD_KERNELS = 2
+LINES_WHILE_COMPILING = 4
 
 
 class Supply:
@@ -42,14 +46,13 @@ class Supply:
         self._drafter: Drafter | None = None
         self._reading, self._changed = threading.Lock(), threading.Condition()
         self._closed = self._failed = False
-        self._threads = [
-            threading.Thread(target=self._guarded, args=[work], daemon=True)
-            for work in (self._cut_pages, self._draft_lines)
-        ]
+        self._has_kernels = threading.Event()
+        self._threads: list[threading.Thread] = []
 
-    def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+    def start(self, model_file: Path) -> None:
+        for work in self._cut_pages, self._draft_lines, partial(self._stand_in, model_file):
+            self._threads.append(threading.Thread(target=self._guarded, args=[work], daemon=True))
+            self._threads[-1].start()
 
     def close(self) -> None:
         """Begin no further page or line."""
@@ -132,10 +135,25 @@ class Supply:
         with self._workers:
             with self._reading:  # Load the kernels while the first page is being cut.
                 self._current_drafter().read([255 * np.tri(32, 64, dtype=np.uint8)])
+            self._has_kernels.set()
             while self._wait_for(lambda: self._undrafted):
                 with self._changed:
                     keys = list(islice(self._undrafted, LINES_AT_A_TIME))
                 self._read(keys)
+
+    def _stand_in(self, model_file: Path) -> None:
+        """A machine's first start compiles the kernels. Meanwhile, Tesseract drafts a few lines."""
+        if self._has_kernels.wait(SECONDS_TO_LOAD_KERNELS) or not self._wait_for(lambda: self.cuts):
+            return
+        with self._changed:
+            keys = list(self.cuts)[len(self.cuts) // 2 :]  # A page starts with its heading.
+        with suppress(LstmcoreError):  # Without Tesseract, or with a checkpoint, the user waits.
+            for key in keys[:LINES_WHILE_COMPILING]:
+                draft = read_by_tesseract(self._cache.image(key), model_file)
+                with self._changed:
+                    if self._has_kernels.is_set() or self._closed:
+                        return
+                    self._drafts[key] = draft
 
     def _current_drafter(self) -> Drafter:
         self._drafter = self._drafter or Drafter(self._model, self._workers)

@@ -7,28 +7,24 @@ from pathlib import Path
 
 from PIL import Image
 
+from lstmcore.transcribe.scan_desk import FEWEST_TO_TRAIN
 from tests.transcribe.browser import Tab, chromium, serving, write_scans
 
-COLOURS = 128
 
-
-def main(file):
-    with tempfile.TemporaryDirectory() as home, chromium() as browser:
-        truth = write_scans(Path(home, "scans"))
-        with serving(
-            Path(home, "scans"), "--model", "eng", "--output", Path(home, "lines")
-        ) as served:
-            tab = Tab(browser, served.address, width=1100, height=750)
-            for _ in range(12):
-                tab.confirm(truth[tab.label])
-            tab.page.wait_for_selector("#tally:has-text('12 lines')")
-            # Show no temporary folder's name.
-            tab.page.evaluate("() => { panels.update = () => {}; tell('folder', 'lines/'); }")
-            picture = tab.page.screenshot()
-    Image.open(io.BytesIO(picture)).quantize(COLOURS, dither=Image.Dither.NONE).save(
-        file, optimize=True
-    )
+def take(browser, home):
+    truth = write_scans(home / "scans")
+    with serving(home / "scans", "--model", "eng", "--output", home / "lines") as served:
+        tab, done = Tab(browser, served.address, width=1280, height=770), 0
+        while done < FEWEST_TO_TRAIN or not tab.page.locator("#backdrop mark").count():
+            tab.confirm(truth[tab.label])
+            done += 1
+        tab.page.wait_for_selector(f"#tally:has-text('{done} lines')")
+        # Show no temporary folder's name.
+        tab.page.evaluate("() => { panels.update = () => {}; tell('folder', 'lines/'); }")
+        return Image.open(io.BytesIO(tab.page.screenshot()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with tempfile.TemporaryDirectory() as folder, chromium() as launched:
+        picture = take(launched, Path(folder))
+    picture.quantize(128, Image.Quantize.FASTOCTREE).save(sys.argv[1], optimize=True)

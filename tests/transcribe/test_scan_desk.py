@@ -2,16 +2,22 @@
 
 import random
 import shutil
+import threading
+import time
 
 import pytest
 from PIL import Image
 
+from lstmcore.config.loading import load_settings
 from lstmcore.errors import LstmcoreError
 from lstmcore.tessformat import installed
 from lstmcore.transcribe import supply
 from lstmcore.transcribe.desk import Conflict, Decision
+from lstmcore.transcribe.drafts import Draft, Drafter
 from lstmcore.transcribe.pairs import Pairs
+from lstmcore.transcribe.scan_desk import ScanDesk
 from tests.corpus.helpers import texts
+from tests.samples import write_lines
 from tests.transcribe.browser import STORY, saved_texts, write_scans
 
 OPEN = Decision()
@@ -146,3 +152,22 @@ def test_only_pages_need_tesseract(open_desk, tmp_path, monkeypatch):
     write_scans(tmp_path / "scans")
     with pytest.raises(LstmcoreError, match="Whole pages need Tesseract"):
         open_desk(tmp_path / "scans")
+
+
+def test_tesseract_drafts_the_first_lines_while_kernels_compile(
+    tesseract, stock_model, tmp_path, monkeypatch
+):
+    compiled = threading.Event()
+    monkeypatch.setattr(supply, "SECONDS_TO_LOAD_KERNELS", 0)
+    monkeypatch.setattr(
+        Drafter, "read", lambda _, images: compiled.wait() and [Draft()] * len(images)
+    )
+    lines = write_lines(tmp_path / "lines", ["The first line"], size=30)
+    settings = load_settings(overrides={"start_model": str(stock_model("eng"))})
+    with ScanDesk([lines], tmp_path / "out", settings, 1) as desk:
+        for _ in range(6000):
+            if card := desk.offer("a", []):
+                break
+            time.sleep(0.01)
+        compiled.set()
+    assert card["pieces"] == [("The first line", False)]

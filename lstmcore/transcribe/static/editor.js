@@ -1,9 +1,11 @@
 // The image of a line above its text, in which marks stay with their characters.
 "use strict";
 
-const IMAGE_HEIGHT = { usual: 68, most: 96 };
-const FONT_SIZE = { least: 18, most: 34 };
+const IMAGE_HEIGHT = { least: 56, most: 88 };
+const FONT_SIZE = { least: 18, most: 38 };
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+
+const within = ({ least, most }, value) => Math.min(Math.max(value, least), most);
 
 // As most of its words run, so that a number or a foreign name at the start does not decide.
 function directionOf(text, otherwise) {
@@ -47,13 +49,13 @@ const editor = {
     if (!this.image?.naturalWidth) return;
     const aspect = this.image.naturalWidth / this.image.naturalHeight;
     const room = $("strip").clientWidth - 28;
-    const height = Math.min(IMAGE_HEIGHT[aspect < 8 ? "most" : "usual"], room / aspect);
-    this.image.style.height = `${height}px`;
     const pen = new OffscreenCanvas(1, 1).getContext("2d");
     pen.font = `100px ${getComputedStyle(this.field).fontFamily}`;
-    const size = (98 * height * aspect) / pen.measureText(this.text).width;
-    const fitted = Math.min(Math.max(size, FONT_SIZE.least), FONT_SIZE.most);
-    $("field").style.fontSize = $("reading").style.fontSize = `${fitted}px`;
+    const ems = pen.measureText(this.text).width / 98; // The image has a margin.
+    const height = Math.min(within(IMAGE_HEIGHT, (ems * FONT_SIZE.most) / aspect), room / aspect);
+    this.image.style.height = `${height}px`;
+    const size = within(FONT_SIZE, (height * aspect) / ems);
+    $("field").style.fontSize = $("reading").style.fontSize = `${size}px`;
   },
 
   draw() {
