@@ -7,18 +7,20 @@ from pathlib import Path
 
 from PIL import Image
 
-from lstmcore.transcribe.scan_desk import FEWEST_TO_TRAIN
 from tests.transcribe.browser import Tab, chromium, serving, write_scans
 
 
 def take(browser, home):
     truth = write_scans(home / "scans")
     with serving(home / "scans", "--model", "eng", "--output", home / "lines") as served:
-        tab, done = Tab(browser, served.address, width=1280, height=770), 0
-        while done < FEWEST_TO_TRAIN or not tab.page.locator("#backdrop mark").count():
+        tab = Tab(browser, served.address, width=1280, height=770)
+        while tab.page.evaluate("panels.status.more"):  # The very first drafts may have no marks.
+            tab.page.wait_for_timeout(200)
+        tab.page.reload()
+        tab.page.wait_for_selector("#strip img")
+        for _ in range(3):
             tab.confirm(truth[tab.label])
-            done += 1
-        tab.page.wait_for_selector(f"#tally:has-text('{done} lines')")
+        tab.page.wait_for_selector("#tally:has-text('3 lines')")
         # Show no temporary folder's name.
         tab.page.evaluate("() => { panels.update = () => {}; tell('folder', 'lines/'); }")
         return Image.open(io.BytesIO(tab.page.screenshot()))
