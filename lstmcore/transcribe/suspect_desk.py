@@ -120,7 +120,7 @@ class SuspectDesk(Desk):
             kept.append(Correction(name, EXCLUDE, was, decision.text))
         elif decision.state == "confirmed" and decision.text != was:
             kept.append(Correction(name, CORRECT, was, decision.text))
-        if decision.state in SETTLED and kept != rows:
+        if decision.state in SETTLED and set(kept) != set(rows):
             write_corrections(self._table, kept)
         return key in self._in_force()
 
