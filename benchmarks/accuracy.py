@@ -126,23 +126,6 @@ def fine_tuning() -> None:
     table("Lines, Start model, CER before, CER after, CER 8-bit, Seconds", (row(*c) for c in cases))
 
 
-def pages() -> None:
-    """Fine-tunes on PAGE and ALTO files, with whole pages held out (2 minutes)."""
-
-    def row(name: str, start: Path) -> list[object]:
-        held_out = sets("data.split_by=page", "data.validation_share=0.25")
-        models = train(DATA / name, "--start-model", start, *held_out).metrics["validation"][
-            "models"
-        ]
-        rates = (f"{models[each]['cer']:.2f}" for each in ("start", "float"))
-        return [f"`{name}`", f"`{start.stem}`", *rates]
-
-    table(
-        "Pages, Start model, CER before, CER after",
-        (row("page", find_model("frk")), row("alto", FRM)),
-    )
-
-
 def small_sets() -> None:
     """A few lines of Fraktur, from scratch and fine-tuned (12 minutes)."""
 

@@ -1,6 +1,7 @@
 """`lstmcore check`: every unusable or doubtful line, with its reason."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,17 +63,19 @@ def command(
         raise LstmcoreError(obstacle)
 
 
-def _aligned(settings: "Settings", cores: int | None) -> "Aligned | None":
-    """Align the pages that have plain text, as a run does before it adapts the model to them."""
-    from lstmcore.pages.texts import pages_of_run
+def _aligned(settings: "Settings", cores: int | None) -> "Aligned":
+    """Align all pages with plain text when the first is met, as a run does before it adapts."""
 
-    if not (pages := pages_of_run(settings)):
-        return None
-    from lstmcore.engine.workers import Workers
-    from lstmcore.pages.aligning import align_once
+    @cache
+    def align() -> "Aligned":
+        from lstmcore.engine.workers import Workers
+        from lstmcore.pages.aligning import align_once
+        from lstmcore.pages.texts import pages_of_run
 
-    with Workers(cores) as workers:
-        return align_once(pages, settings, workers).ground_truth()
+        with Workers(cores) as workers:
+            return align_once(pages_of_run(settings), settings, workers).ground_truth()
+
+    return lambda text, image: align()(text, image)
 
 
 def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:

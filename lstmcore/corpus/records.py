@@ -1,5 +1,6 @@
 """The few records in which the readers of all formats end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -129,5 +130,5 @@ class Sheet(NamedTuple):
 
 Found = Single | Sheet | Fault
 
-Aligned = dict[tuple[str, str], list[Found]]
-"""What an alignment has found, by the files of a plain text and of an image."""
+Aligned = Callable[[str, str], list[Found]]
+"""From the files of a plain text and of an image to what their alignment has found."""

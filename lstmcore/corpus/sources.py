@@ -69,10 +69,10 @@ def read_sources(
             yield from results
 
 
-def read_entry(entry: Entry, handling: Handling, aligned: Aligned | None) -> Iterable[Found]:
+def _read_entry(entry: Entry, handling: Handling, aligned: Aligned | None) -> Iterable[Found]:
     """Read a file by its format. The lines of a plain page text are those that were `aligned`."""
     if entry.kind == PAGE_TEXT and aligned is not None:
-        return [found for image in entry.images for found in aligned[entry.file, str(image)]]
+        return [found for image in entry.images for found in aligned(entry.file, str(image))]
     return FORMATS[entry.kind].read(entry, handling)
 
 
@@ -101,8 +101,11 @@ def _read_all(
     entries: list[Entry], handling: Handling, aligned: Aligned | None, progress: Progress
 ) -> Iterator[Found]:
     for entry in entries:
+        records = _read_entry(
+            entry, handling, aligned
+        )  # An alignment's errors are no file's fault.
         try:
-            for found in read_entry(entry, handling, aligned):
+            for found in records:
                 progress.advance(entry.table is not None and not isinstance(found, Fault))
                 yield found
         except LstmcoreError as error:

@@ -73,10 +73,10 @@ class Alignment(NamedTuple):
 
     def ground_truth(self) -> Aligned:
         """Give the readers of a corpus the lines and faults of each text and image."""
-        found: Aligned = defaultdict(list)
+        found: dict[tuple[str, str], list[Found]] = defaultdict(list)
         for page in self.pages:
             found[page.source.text.name, page.source.image] += _records(page)
-        return found
+        return lambda text, image: found[text, image]
 
 
 def write_lines(

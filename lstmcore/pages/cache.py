@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ class KnownPage:
 
     def __init__(self, page: Page, folder: Path) -> None:
         self.page = page
+        self._image: Image.Image | None = None
         if page.frames == 1:
             content = file_digest(page.file)
         else:  # The other pages of its file may have changed.
@@ -37,9 +37,11 @@ class KnownPage:
         with suppress(LstmcoreError):
             self._known = read_document(self._file)
 
-    @cached_property
+    @property
     def image(self) -> Image.Image:
-        return self.page.open()
+        # Python 3.11's cached_property would let only one thread decode at a time.
+        self._image = self._image or self.page.open()
+        return self._image
 
     def layouts(self) -> Layouts:
         if "layouts" not in self._known:

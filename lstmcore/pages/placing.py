@@ -15,6 +15,7 @@ from lstmcore.pages.matching import IMPOSSIBLE, Stretch, Table, worst_burst
 from lstmcore.pages.symbols import SPACE, Break, Symbols
 
 MAX_ERROR = 0.5  # Beyond this share of edits, a reading fits anywhere.
+MAX_READING = 600  # symbols. No printed line is longer, and its table would be large.
 REACH = 12  # How far a break may move when neighbours settle it, in symbols.
 SLACK = 3  # At each end of a claim, so many symbols stay open to others.
 GAP_COST = 0.75  # of leaving text between two lines, and again of leaving part of a word there
@@ -107,7 +108,7 @@ class _Placer:
 
     def _best_claim(self, line: int) -> _Claim | None:
         reading = self._readings[line]
-        if not len(reading) or not len(self._text):
+        if not 0 < len(reading) <= MAX_READING or not len(self._text):
             return None
         table = Table(Stretch.of(reading), self._open, self._start_costs)
         costs = self._costs_of_ending(table, 0)

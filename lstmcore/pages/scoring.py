@@ -70,7 +70,8 @@ def score_pages(
 
     def score(one: TruePage) -> list[Counter[str]] | Fault:
         def read(trial: tuple[str, int]) -> list[str]:
-            printed = tesseract.run(image, one.page, models[trial[0]], trial[1])
+            # Threads cannot save one image at the same time.
+            printed = tesseract.run(image.copy(), one.page, models[trial[0]], trial[1])
             progress.advance(1)
             return [*filter(None, map(clean, printed.splitlines()))]
 

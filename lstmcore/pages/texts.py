@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lstmcore.config.settings import Settings
+from lstmcore.corpus.filenames import stem_of
 from lstmcore.corpus.page_texts import MAX_BOOK_BYTES
 from lstmcore.corpus.records import PAGE_TEXT, Scan
 from lstmcore.corpus.scan import scan_all
@@ -56,7 +57,9 @@ def text_pages(scans: Iterable[Scan], role: int = TRAIN) -> list[TextPage]:
     for entry in (entry for scan in scans for entry in scan.entries if entry.kind == PAGE_TEXT):
         images = sorted(map(str, entry.images), key=natural_order)
         pages = [(page, image) for image in images for page in _pages_of(Path(image))]
-        text = TextFile(entry.file, len(pages) == 1)
+        text = TextFile(
+            entry.file, len(pages) == 1 and stem_of(entry.file).startswith(stem_of(images[0]))
+        )
         found += [TextPage(page, image, text, role) for page, image in pages]
     return found
 

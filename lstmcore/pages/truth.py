@@ -16,6 +16,7 @@ from lstmcore.pages.scans import Page
 from lstmcore.pages.texts import TextPage
 from lstmcore.text.normalise import clean
 
+MAX_PAGE_SYMBOLS = 100_000  # A longer text is a book.
 MAX_GAP_IN_BOOK = 400  # symbols. Beyond that, text between a page's lines is of other pages.
 
 Readings = Sequence[list[str]]
@@ -67,7 +68,8 @@ def _broken(source: TextPage, readings: Readings, hyphen: str | None) -> list[st
 
     Text that no line claims stays in the truth, but of a book only that between the page's lines.
     """
-    book, is_own = source.text.book, source.text.is_for_one_page
+    book = source.text.book
+    is_own = source.text.is_for_one_page and len(book.symbols) <= MAX_PAGE_SYMBOLS
     hyphen = book.hyphen if hyphen is None else hyphen
     text = book.symbols if is_own else book.excerpt(max(map(" ".join, readings), key=len))
     tried = [(place_lines(lines, text, bool(hyphen)), lines) for lines in readings]
