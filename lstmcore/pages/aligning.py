@@ -14,7 +14,6 @@ from lstmcore.corpus.faults import Fault
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import InputError, LstmcoreError
 from lstmcore.files import NotUtf8
-from lstmcore.model.model import Model
 from lstmcore.pages import choosing
 from lstmcore.pages.aligned import AlignedPage, Alignment
 from lstmcore.pages.alignment import align_page
@@ -59,12 +58,17 @@ def align_pages(
     start = settings.start_model
     path = find_model(start) if start else _best_installed(pages, cache, workers)
     files = [adapted, path] if adapted else [path]
-    models = {file_digest(file): load_model(file, settings.finetune.starter) for file in files}
+    models = {
+        file_digest(file): choosing.plain_reader(
+            load_model(file, settings.finetune.starter), workers
+        )
+        for file in files
+    }
     with Progress("Aligning", len(pages), "pages") as progress:
 
         def align(page: TextPage) -> AlignedPage:
             try:
-                return _align(page, models, settings.pages.hyphen, cache, workers)
+                return _align(page, models, settings.pages.hyphen, cache)
             except InputError as error:
                 kind = "not UTF-8" if isinstance(error, NotUtf8) else "unreadable file"
                 return AlignedPage(page, "", [], Fault.from_error(kind, error.where, error))
@@ -77,13 +81,10 @@ def align_pages(
 
 
 def _align(
-    page: TextPage, models: dict[str, Model], hyphen: str | None, cache: Path, workers: Workers
+    page: TextPage, models: dict[str, choosing.Reader], hyphen: str | None, cache: Path
 ) -> AlignedPage:
     book, known = page.text.book, KnownPage(page.page, cache)
-    readers = [
-        partial(known.readings, model_id, partial(choosing.read_plainly, model, workers=workers))
-        for model_id, model in models.items()
-    ]
+    readers = [partial(known.readings, model_id, read) for model_id, read in models.items()]
     hyphen = book.hyphen if hyphen is None else hyphen
     lines = align_page(known.layouts(), readers, book, hyphen)
     known.save()

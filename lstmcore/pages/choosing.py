@@ -1,5 +1,6 @@
 """Choosing the installed model that reads some lines best."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ SECOND_ROUND = 48
 FINALISTS = 4
 MAX_UNKNOWN_LETTERS = 0.5  # A model for another script is not tried.
 
+Reader = Callable[[Sequence[LineImage]], list[str]]
 Judge = Callable[[list[int], list[str]], float]
 """From the numbers of some lines and a model's readings of them to an error in percent."""
 
@@ -53,7 +55,8 @@ def rank_installed(
 
     def tried(path: Path, model: Model, count: int) -> Candidate:
         numbers = spread(len(images), count)
-        readings = read_plainly(model, [images[number] for number in numbers], workers)
+        readings = plain_reader(model, workers)([images[number] for number in numbers])
+        gc.collect()  # A reader's buffers hang in cycles, and a hundred models may be installed.
         return Candidate(path, judge(numbers, readings))
 
     first = _best_first([tried(*one, FIRST_ROUND) for one in _models_for(text)])[:FINALISTS]
@@ -62,10 +65,12 @@ def rank_installed(
     return _best_first([tried(path, read_traineddata(path), SECOND_ROUND) for path, _ in first])
 
 
-def read_plainly(model: Model, images: Sequence[LineImage], workers: Workers) -> list[str]:
-    """Read with the network alone. An image that cannot be read gives an empty text."""
+def plain_reader(model: Model, workers: Workers) -> Reader:
+    """Read with the network alone, in any thread. An unreadable image gives an empty text."""
     recognizer = Recognizer(model, workers, installed.followed_version(), dictionaries=False)
-    return [text if isinstance(text, str) else "" for text in recognizer.stream_texts(images)]
+    return lambda images: [
+        text if isinstance(text, str) else "" for text in recognizer.stream_texts(images)
+    ]
 
 
 def installed_models() -> list[Path]:
