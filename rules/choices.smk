@@ -21,6 +21,11 @@ def page_scores(wildcards):
     return rules.score_pages.output.scores
 
 
+def memory_for_pages(wildcards, threads, attempt):
+    """Each thread also holds a page, and runs a Tesseract on it."""
+    return steps.memory(wildcards, threads, attempt) + 250 * threads
+
+
 def rendered_lines(wildcards):
     return rules.render.output.lines if steps.config.render.wanted else []
 

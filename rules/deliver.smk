@@ -46,7 +46,7 @@ rule score_pages:
         steps.log("{run}/score_pages.log"),
     threads: steps.threads
     resources:
-        mem_mb=steps.memory,
+        mem_mb=memory_for_pages,
         runtime=steps.minutes,
     params:
         step=steps.command,

@@ -1,5 +1,5 @@
-# These rules run only for sources with whole pages. What is known of each page is kept in
-# work/pages, which is not declared as an output: Snakemake would delete it before a rerun.
+# These rules run only for pages with plain text. What is known of each page is kept in
+# work/known-pages, which is not declared as an output: Snakemake would delete it before a rerun.
 
 ALIGNS_WITH = [*TRANSCRIBED, "start_model", "finetune.starter"]
 
@@ -20,7 +20,7 @@ rule align:
         steps.log("align.log"),
     threads: steps.threads
     resources:
-        mem_mb=steps.memory,
+        mem_mb=memory_for_pages,
         runtime=steps.minutes,
     params:
         step=steps.command,

@@ -115,9 +115,8 @@ def _is_block(entry: Entry) -> bool:
     except LstmcoreError:
         return False  # Reading it will say why.
     rows = sum(bool(row.strip()) for row in text.splitlines())
-    return rows >= MIN_ROWS or len(text) >= max(
-        MIN_CHARACTERS, CHARACTERS_PER_SQUARE * long / short
-    )
+    too_many = max(MIN_CHARACTERS, CHARACTERS_PER_SQUARE * long / short)
+    return rows >= MIN_ROWS or len(text) >= too_many
 
 
 def _has_page_shape(image: str) -> bool:

@@ -101,9 +101,8 @@ def _read_all(
     entries: list[Entry], handling: Handling, aligned: Aligned | None, progress: Progress
 ) -> Iterator[Found]:
     for entry in entries:
-        records = _read_entry(
-            entry, handling, aligned
-        )  # An alignment's errors are no file's fault.
+        # Outside the `try`, because the errors of an alignment are no file's fault.
+        records = _read_entry(entry, handling, aligned)
         try:
             for found in records:
                 progress.advance(entry.table is not None and not isinstance(found, Fault))

@@ -14,7 +14,7 @@ from lstmcore.pages.finding import LineBox, cut_line
 from lstmcore.pages.layouts import Layouts, find_layouts
 from lstmcore.pages.scans import Page
 from lstmcore.pages.tesseract import require_tesseract
-from lstmcore.runfolder.digests import digest, file_digest
+from lstmcore.runfolder.digests import DIGEST_LENGTH, digest, file_digest
 
 VERSION = 1  # Raise it when the same page would get other boxes or readings.
 MODELS_KEPT = 2  # the start model and the adapted one
@@ -68,6 +68,6 @@ class KnownPage:
 
 
 def forget_others(folder: Path, keys: set[str]) -> None:
-    for file in folder.glob("*.json"):
+    for file in folder.glob(f"{'[0-9a-f]' * DIGEST_LENGTH}.json"):
         if file.stem not in keys:
             file.unlink()

@@ -57,9 +57,8 @@ def text_pages(scans: Iterable[Scan], role: int = TRAIN) -> list[TextPage]:
     for entry in (entry for scan in scans for entry in scan.entries if entry.kind == PAGE_TEXT):
         images = sorted(map(str, entry.images), key=natural_order)
         pages = [(page, image) for image in images for page in _pages_of(Path(image))]
-        text = TextFile(
-            entry.file, len(pages) == 1 and stem_of(entry.file).startswith(stem_of(images[0]))
-        )
+        is_own = len(pages) == 1 and stem_of(entry.file).startswith(stem_of(images[0]))
+        text = TextFile(entry.file, is_own)
         found += [TextPage(page, image, text, role) for page, image in pages]
     return found
 

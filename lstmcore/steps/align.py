@@ -21,7 +21,7 @@ def run(
     adapted: Input | None = None,
 ) -> None:
     # Both rules share it. It is no output, because Snakemake would delete it before a rerun.
-    cache = lines.parent.with_name(layout.PAGE_CACHE)
+    cache = lines.parent.parent / layout.PAGE_CACHE
     adapted = adapted if adapted and adapted.stat().st_size else None
     settings, sources = job.settings, pages_of_run(job.settings)
     if first and not settings.start_model:  # It has been chosen.

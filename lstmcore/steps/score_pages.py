@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from lstmcore.config.settings import Settings
@@ -10,6 +11,7 @@ from lstmcore.corpus.rules import Rules
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, write_document
 from lstmcore.engine.workers import Workers
+from lstmcore.errors import LstmcoreError
 from lstmcore.evaluation.scores import HELD_OUT
 from lstmcore.model.store import read_original
 from lstmcore.pages.aligned import Alignment
@@ -42,8 +44,9 @@ def run(
     with tempfile.TemporaryDirectory(prefix="lstmcore-") as folder, Workers(job.cores) as workers:
         models = {}
         if parts and (original := read_original(start)):
-            models["start"] = Path(folder, "start.traineddata")
-            write_traineddata(models["start"], original)
+            with suppress(LstmcoreError):  # Tesseract cannot run every start model.
+                write_traineddata(file := Path(folder, "start.traineddata"), original)
+                models["start"] = file
         for part, pages in parts.items():
             found, faults = score_pages(pages, models | {"float": model}, modes, workers, rewrite)
             scores |= {part: found} if found else {}
