@@ -7,6 +7,7 @@ import sys
 from benchmarks import (
     accuracy,
     checking,
+    in_use,
     interfaces,
     layers,
     pages,
@@ -44,6 +45,8 @@ BENCHMARKS = {
         transcribing.transcribe,
     )
 }
+IN_USE = {f"in-use-{part.__name__}".replace("_", "-"): part for part in in_use.PARTS}
+BENCHMARKS |= IN_USE
 # These are in others, and run only by name.
 PARTS = {
     "transcribe-waits": transcribing.transcribe_waits,
@@ -53,15 +56,16 @@ PARTS = {
 
 def main() -> None:
     known = BENCHMARKS | PARTS
-    listing = "\n".join(f"  {name:18}{function.__doc__}" for name, function in known.items())
+    listing = "\n".join(f"  {name:22}{function.__doc__}" for name, function in known.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
         epilog=f"benchmarks:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="NAME")
-    names = parser.parse_args().names or BENCHMARKS
+    parser.add_argument("names", nargs="*", metavar="NAME", help="in-use stands for all its parts")
+    given = parser.parse_args().names or BENCHMARKS
+    names = [each for name in given for each in (IN_USE if name == "in-use" else [name])]
     if unknown := set(names) - set(known):
         parser.error(f"there is no benchmark named {min(unknown)}; --help lists them")
     if not SHARED.is_dir():

@@ -98,13 +98,13 @@ def sets(*settings: str) -> list[str]:
 
 def score(model: Path, folder: Path, *options: object) -> float:
     """Return the CER in stock Tesseract."""
-    return float(_tool("score", model, folder, *options).split()[1])
+    return float(tool("score", model, folder, *options).split()[1])
 
 
 @cache
 def peer(name: str, *options: object) -> float:
     """Return a peer's training lines per second on Fraktur."""
-    return float(_tool(f"peer-{name}", FRAKTUR / "train", *options).split()[0])
+    return float(tool(f"peer-{name}", FRAKTUR / "train", *options).split()[0])
 
 
 def fastest_peer(cores: int) -> float:
@@ -112,7 +112,7 @@ def fastest_peer(cores: int) -> float:
     return max(peer("lstmtraining", "--threads", count) for count in range(1, cores + 1))
 
 
-def _tool(name: str, *arguments: object) -> str:
+def tool(name: str, *arguments: object) -> str:
     return run(sys.executable, SHARED / "bench" / name, *arguments).output.splitlines()[-1]
 
 

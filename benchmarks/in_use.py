@@ -1,0 +1,178 @@
+"""Whether delivered models hold up in use. Each part trains with defaults and asks Tesseract."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from benchmarks.common import (
+    DATA,
+    FRAKTUR,
+    FRM,
+    LSTMCORE,
+    SHARED,
+    Trained,
+    new_folder,
+    run,
+    score,
+    sets,
+    table,
+    tool,
+    train,
+)
+from benchmarks.displays import write_display_lines
+from lstmcore.rendering.fonts import bundled_font
+from lstmcore.tessformat.installed import find_model
+
+FAULTS = SHARED / "faults" / "in-use"
+FILES = ("", "_fast")
+SEEDS = range(3)
+ENGLISH_LINES = 300
+
+
+def pages() -> None:
+    """Black-and-white training lines, read on colour pages and on their thresholded copies."""
+    done, copies = train(FRAKTUR / "train", "--epochs", 3), new_folder()
+    for layout in (DATA / "page").rglob("*.xml"):
+        shutil.copyfile(layout, copies / layout.name)
+        _thresholded(layout.with_suffix(".jpg")).save(copies / f"{layout.stem}.png")
+    models = {
+        "three epochs": done.model(),
+        "its 8-bit file": done.model("_fast"),
+        "stock `frk`": find_model("frk"),
+    }
+
+    def row(name: str, model: Path) -> list[str]:
+        rates = [
+            float(tool("score-pages", model, each).split()[1]) for each in (DATA / "page", copies)
+        ]
+        return [name, *(f"{rate:.2f}" for rate in (*rates, score(model, FRAKTUR / "test")))]
+
+    table(
+        "Model, Colour pages, Thresholded pages, `fraktur/test`", map(row, models, models.values())
+    )
+
+
+def polarity() -> None:
+    """Light digits on a dark ground, alone and with every second line turned round."""
+    light = FAULTS / "light-on-dark"
+    folders = {
+        "light": (light / "train", light / "test"),
+        "mixed": (_half_turned(light / "train"), _half_turned(light / "test")),
+    }
+
+    def rows() -> Iterator[list[object]]:
+        for name, (lines, test) in folders.items():
+            for seed in SEEDS:
+                done = train(lines, "--epochs", 120, "--seed", seed)
+                yield [name, seed, *_both_files(done, test)]
+
+    table("Lines, Seed, CER float, CER 8-bit", rows())
+
+
+def digits() -> None:
+    """Both files on 400 rendered lines of five digits, scored on 1,000 others."""
+    lines, test = (
+        _rendered("--pattern", "#{5}", "--lines", count, "--seed", seed)
+        for seed, count in enumerate((400, 1000))
+    )
+    table("Lines, CER float, CER 8-bit", [["rendered digits", *_both_files(train(lines), test)]])
+
+
+def arabic_digits() -> None:
+    """Arabic-Indic digits apart from letters, joined to them and in ranges."""
+    texts, readings = FAULTS / "arabic-digits", new_folder() / "readings.tsv"
+    done = train(_rendered(texts / "train.txt", "--degradation", 0.5), "--epochs", 4)
+
+    def row(name: str) -> list[object]:
+        test = _rendered(texts / f"{name}.txt", "--degradation", 0.5)
+        score(done.model(), test, "--tsv", readings)
+        lines = [line.split("\t") for line in readings.read_text("utf-8").splitlines()]
+        right = sum(truth == text for _, truth, text in lines)
+        return [name, f"{right} of {len(lines)}", *_both_files(done, test)]
+
+    table("Digits, Lines right, CER float, CER 8-bit", map(row, ("apart", "joined", "range")))
+
+
+def forgetting() -> None:
+    """`eng` after sixty narrow lines, on English prose in Computer Modern, which no run uses."""
+    fonts = [bundled_font(name) for name in ("cmr10", "cmss10", "cmb10")]
+    english = _rendered(_prose(), "--font", *fonts, "--lines", ENGLISH_LINES, "--degradation", 0.5)
+    capitals = FAULTS / "capitals" / "train", FAULTS / "capitals" / "test"
+    display = write_display_lines(new_folder(), 60, 0), write_display_lines(new_folder(), 200, 1)
+    trained = sets("export.keep_start_if_better=false")
+    cases = {
+        "capitals": (*capitals, []),
+        "capitals, trained weights forced": (*capitals, trained),
+        "display": (*display, []),
+        "display, `finetune.rehearsal=0`": (*display, sets("finetune.rehearsal=0")),
+    }
+
+    def rows() -> Iterator[list[str]]:
+        stock = find_model("eng")
+        yield ["none", "start", "", f"{score(stock, english):.2f}", ""]
+        for name, (lines, test, options) in cases.items():
+            done = train(lines, "--start-model", "eng", *options)
+            own = f"{score(stock, test):.2f} to {score(done.model(), test):.2f}"
+            yield [name, done.metrics["delivery"]["weights"], own, *_both_files(done, english)]
+
+    table("Lines, Weights, CER on their like, English float, English 8-bit", rows())
+
+
+def fine_tunes() -> None:
+    """Both files after fine-tuning on real print."""
+    cases = (
+        ("fraktur/few", FRM, FRAKTUR / "test"),
+        ("fraktur/few", find_model("frk"), FRAKTUR / "test"),
+        ("arabic/train", find_model("ara"), DATA / "arabic" / "test"),
+    )
+    rows = (
+        [
+            f"`{lines}`",
+            f"`{start.stem}`",
+            *_both_files(train(DATA / lines, "--start-model", start), test),
+        ]
+        for lines, start, test in cases
+    )
+    table("Lines, Start model, CER float, CER 8-bit", rows)
+
+
+PARTS = (pages, polarity, digits, arabic_digits, forgetting, fine_tunes)
+
+
+def _both_files(done: Trained, test: Path) -> list[str]:
+    return [f"{score(done.model(suffix), test):.2f}" for suffix in FILES]
+
+
+def _rendered(*arguments: object) -> Path:
+    folder = new_folder()
+    run(*LSTMCORE, "render", *arguments, "--output", folder)
+    return folder
+
+
+def _prose() -> Path:
+    """Take the project's licence. The Computer Modern files have only its plainest characters."""
+    words = (Path(__file__).parents[1] / "LICENSE").read_text("utf-8").split()
+    path = new_folder() / "prose.txt"
+    path.write_text(" ".join(word for word in words if word.rstrip(",.;:").isalnum()))
+    return path
+
+
+def _half_turned(source: Path) -> Path:
+    folder = new_folder()
+    for number, path in enumerate(sorted(source.glob("*.png"))):
+        image = Image.open(path).convert("L")
+        (ImageOps.invert(image) if number % 2 else image).save(folder / path.name)
+        shutil.copyfile(path.with_suffix(".gt.txt"), folder / f"{path.stem}.gt.txt")
+    return folder
+
+
+def _thresholded(path: Path) -> Image.Image:
+    """Cut at Otsu's level."""
+    grey = np.asarray(Image.open(path).convert("L"))
+    counts = np.bincount(grey.ravel(), minlength=256).astype(float)
+    below, sums = counts.cumsum(), (counts * np.arange(256)).cumsum()
+    spread = (grey.mean() * below - sums) ** 2 / np.maximum(below * (grey.size - below), 1)
+    return Image.fromarray(grey > spread.argmax())
