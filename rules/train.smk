@@ -6,7 +6,7 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=3,
+            version=4,
             reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
@@ -31,7 +31,7 @@ rule train_worker:
     input:
         settings=steps.settings(
             "train_worker",
-            version=3,
+            version=4,
             reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,

@@ -46,7 +46,7 @@ class Outcome:
 
     `rms` is the root mean square of the errors, and `delta` the number of errors of 0.5 or more
     per frame. `probabilities` and `errors` (probability - target) are (frames, classes), and last
-    only as long as the call that they are given to.
+    only as long as the call that they are given to. It may rewrite `errors` for another target.
     """
 
     feasible: bool

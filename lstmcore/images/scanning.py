@@ -15,8 +15,9 @@ from lstmcore.images.contrast import BLACK_QUANTILE
 from lstmcore.images.scaling import per_channel
 from lstmcore.jit import helper, kernel
 
-# Shares of the lines. The rest keep their look.
-GREY, THRESHOLDED = 0.45, 0.1
+# Shares of the lines. The rest keep their look. Paper with a grain of its own needs little more.
+GREY_IF_CLEAN, GREY, THRESHOLDED = 0.45, 0.12, 0.1
+CLEAN_PAPER = 0.4  # the least share of the pixels that have one and the same level
 
 # The largest changes, as shares of the contrast between ink and paper.
 UNEVEN_INK = 0.2
@@ -46,13 +47,18 @@ class Scan(NamedTuple):
 def rescan(scaled: np.ndarray, seed: int) -> Scan:
     """Return a uint8 line with dark ink as it is, as a grey scan, or as a thresholded one."""
     look, *others = chances(seed, b"scan")
-    if look < GREY:
+    if look < GREY or (look < GREY_IF_CLEAN and _is_clean(scaled)):
         return Scan(per_channel(scaled, lambda plane: _grey_scan(plane, others)))
-    if look < GREY + THRESHOLDED:
+    if look > 1 - THRESHOLDED:
         grey = scaled if scaled.ndim == 2 else scaled[..., 1]
         result = per_channel(grey, lambda plane: _thresholded(plane, others))
         return Scan(result if scaled.ndim == 2 else np.dstack([result] * 3))
     return Scan(scaled, BLACK_QUANTILE + QUANTILE_RISE * others[0])
+
+
+def _is_clean(scaled: np.ndarray) -> bool:
+    sample = scaled[::3, ::7].ravel()
+    return bool(np.bincount(sample).max() >= CLEAN_PAPER * len(sample))
 
 
 def _grey_scan(plane: np.ndarray, draws: list[float]) -> np.ndarray:

@@ -19,7 +19,7 @@ from lstmcore.images.scanning import rescan
 from lstmcore.metrics import bag_character_error, bag_word_error, count_errors
 from lstmcore.model.model import Model
 from lstmcore.training.history import LineErrors
-from lstmcore.training.polarity import Polarity, polarity_of
+from lstmcore.training.polarity import Polarity, polarity_of, teach_doubt
 from lstmcore.training.truth import Truth, truth_of
 
 MAX_CACHED_TRUTHS = 100_000
@@ -32,8 +32,8 @@ _NOTHING = np.empty(0, np.int32)
 class Draw(NamedTuple):
     """One visit to a line. `augmentation` is a strength; 0 gives the line as Tesseract reads it.
 
-    `clamped` limits the inputs to ±1, as an 8-bit model does. The line is shown with light ink, and
-    without a text, if `negative_chance` is below the share that its polarity has.
+    `clamped` limits the inputs to ±1, as an 8-bit model does. The line is shown with light ink, to
+    be unsure of, if `negative_chance` is below the share that its polarity has.
     """
 
     line: int
@@ -121,7 +121,8 @@ class Feed:
             return Visit("too_narrow")
         if self._is_negative(draw):
             certainty = mean_certainty(outcome.probabilities, self.codec.blank)
-            return Visit("trainable" if outcome.delta else "perfect", certainty=certainty)
+            teach_doubt(outcome.probabilities, self.codec.blank, outcome.errors)
+            return Visit("trainable", certainty=certainty)
         if not math.isfinite(outcome.loss):
             return Visit("trainable", self.unread(draw.truth)._replace(loss=MAX_LOSS))
         if self._quick and abs(outcome.loss) < SURE_LOSS:

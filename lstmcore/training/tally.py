@@ -15,7 +15,7 @@ def tally(state: TrainerState, draws: list[Draw], visits: list[Visit], window: i
         state.trainability[visit.trainability] += 1
         if visit.certainty is not None:
             negatives += 1
-            learner.learning_iteration += visit.trainability != "perfect"
+            learner.learning_iteration += 1
             continue
         if visit.errors is None:
             learner.skips += 1

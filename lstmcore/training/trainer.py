@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 _DRAW_STREAM = 1  # Keeps these random numbers apart from those that plan the epochs.
 
 # Only the 8-bit file clamps its inputs. That loses detail, so it takes more lines to learn.
-CLAMPED_SHARE = 0.7
+CLAMPED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ class Trainer:
                 upside_down=settings.randomly_rotate and turned[place],
                 skip_if_perfect=(step + place) % (settings.perfect_sample_delay + 1) > 0,
                 debug=self._debugger.wants(first + place),
-                clamped=clamped[place],
+                clamped=clamped[place] and self.state.stage > 0,
                 negative_chance=negative_chances[place] if self.state.stage else 1.0,
             )
             for place, line in enumerate(lines)

@@ -23,12 +23,12 @@ ENGLISH = [
 ]
 
 
-def english_lines(folder):
+def english_lines(folder, light=False):
     """Ordinary text in Computer Modern, which no run uses."""
     folder.mkdir()
     for number, (text, font) in enumerate((t, f) for t in ENGLISH for f in ("cmr10", "cmb10")):
         pixels = render_line(text, bundled_font(font), 36, 0.3, np.random.default_rng(number))
-        (folder / f"{number}.png").write_bytes(encode_png(pixels))
+        (folder / f"{number}.png").write_bytes(encode_png(255 - pixels if light else pixels))
         (folder / f"{number}.gt.txt").write_text(text)
     return folder
 
@@ -39,6 +39,7 @@ def test_english_survives_a_digit_display(train, stock_model, stock_errors, tmp_
     model = results / "model.traineddata"
     assert stock_errors(model, write_display_lines(tmp_path / "test", 30, seed=1)).cer < 3
     assert stock_errors(model, english_lines(tmp_path / "english")).cer < 1
+    assert stock_errors(model, english_lines(tmp_path / "negatives", light=True)).cer < 1
     kept = metrics["delivery"]["kept"]
     assert kept["by"] == "rehearsal"
     assert kept["cer"] < kept["start_cer"] + 0.5
