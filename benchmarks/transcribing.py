@@ -35,13 +35,13 @@ STOPWATCH = """() => { window.waited = new Promise((resolve) => {
 
 
 def transcribe() -> None:
-    """The waits on the transcription page, and a simulated transcriber (5 minutes)."""
+    """The waits on the transcription page, and a simulated transcriber (15 minutes)."""
     transcribe_waits()
     transcribe_order()
 
 
 def transcribe_waits() -> None:
-    """Only the waits for the first line and the next, on 300 pages (1 minute)."""
+    """Only the waits for the first line and the next, on 300 pages (90 seconds)."""
     scans, originals = new_folder(), sorted((DATA / "page").rglob("*.jpg"))
     for number in range(PAGES):
         shutil.copyfile(originals[number % len(originals)], scans / f"{number}.jpg")
@@ -70,7 +70,7 @@ def transcribe_waits() -> None:
 
 
 def transcribe_order() -> None:
-    """Only the CER after 100 Fraktur lines in our order and in random order (4 minutes)."""
+    """Only the CER after 100 Fraktur lines in our order and in random order (13 minutes)."""
     lines = [line for line in read_lines([TRAIN]) if isinstance(line, Line)]
     random.Random(0).shuffle(lines)
     aside, lines = _written(lines[:KEPT_ASIDE]), lines[KEPT_ASIDE:]
