@@ -25,8 +25,8 @@ wildcard_constraints:
 
 include: "rules/choices.smk"  # the inputs that depend on the settings
 include: "rules/pages.smk"  # align, adapt, realign
-include: "rules/prepare.smk"  # render, load, initialise, merge
-include: "rules/train.smk"  # train, train_worker, average_workers, maintain
+include: "rules/prepare.smk"  # render, load, gather, initialise, merge
+include: "rules/train.smk"  # train, draft, train_worker, average_workers, maintain
 include: "rules/deliver.smk"  # export, score_pages, evaluate, report, publish, compare, finish
 
 

@@ -8,13 +8,15 @@ ground_truth: []
 validation_data: []
 # Lines that are only scored, once training has ended.
 test_data: []
+# Line images, page scans or PDFs without text, to learn from as well.
+untranscribed: []
 # The model's name, as in `tesseract -l NAME`.
 name: model
 # Everything is written to <output>/<name>.
 output: results
 # Seeds all random choices.
 seed: 0
-# Fine-tune this: a .traineddata file, a checkpoint or an installed language.
+# Fine-tune this: a .traineddata, a checkpoint, an installed language, auto.
 start_model: null
 # One run per combination, as in {seed: [0, 1], train.epochs: [5, 10]}.
 sweep: {}
@@ -23,8 +25,8 @@ folds: null
 
 # How lines are read, checked and split.
 data:
-  # Share of ground_truth that chooses the model.
-  validation_share: 0.08
+  # Share of ground_truth to hold out. Unset: 0.2 of few lines, 0.08 of many.
+  validation_share: null
   # What stays together in the split: line, text, page or folder.
   split_by: line
   # Stop if more than this share of the lines is unusable.
@@ -145,6 +147,10 @@ train:
   dropout: null
   # Strength of the distortions after stage 0; 0 is off, unset suits the length.
   augmentation: null
+  # Share of lines that are spliced from pieces of others; unset suits the data.
+  splicing: null
+  # End by training on the held-out share too; unset is for small sets.
+  finish_on_all_lines: null
   # Limit on the norm of one layer's step; 0 is off, unset suits each layer.
   max_change: null
   # Limit on the norm of the whole step; 0 is off, unset suits the network.
@@ -183,6 +189,13 @@ train:
   randomly_rotate: false
   # Lines between debug texts and pictures; 0 is off, -1 logs each line's texts.
   debug_interval: 0
+
+# Further stages in which the model learns from its own drafts of the untranscribed lines.
+teaching:
+  # Times that the lines are drafted anew.
+  rounds: 4
+  # Share of the drafts that is trained on, the surest first.
+  kept_share: 0.8
 
 # How training lines are grouped into minibatches.
 merge:

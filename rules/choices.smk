@@ -30,16 +30,36 @@ def rendered_lines(wildcards):
     return rules.render.output.lines if steps.config.render.wanted else []
 
 
+def untranscribed_lines(wildcards):
+    return rules.gather.output.lines if steps.config.untranscribed else []
+
+
+def after_stage(run, stage):
+    """With several workers, their rounds take the place of stage 1."""
+    distribute = steps.runs[run].settings.distribute
+    if stage == -1:
+        return expand(rules.initialise.output.start, run=run)
+    if stage == 1 and distribute.workers > 1:
+        return after_rounds(run, distribute.rounds)
+    return expand(rules.train.output.stage, run=run, stage=stage)
+
+
 def before_stage(wildcards):
-    if wildcards.stage == "0":
-        return rules.initialise.output.start
-    return expand(rules.train.output.stage, run=wildcards.run, stage=int(wildcards.stage) - 1)
+    return after_stage(wildcards.run, int(wildcards.stage) - 1)
+
+
+def untranscribed_for_stage(wildcards):
+    return rules.gather.output.lines if int(wildcards.stage) >= STAGES else []
+
+
+def drafts_for_stage(wildcards):
+    return rules.draft.output.drafts if int(wildcards.stage) >= STAGES else []
 
 
 def after_rounds(run, rounds):
     """Rounds of workers begin where stage 0 ends."""
     if rounds == 0:
-        return expand(rules.train.output.stage, run=run, stage=0)
+        return after_stage(run, 0)
     return expand(rules.average_workers.output.round, run=run, round_index=rounds - 1)
 
 
@@ -53,10 +73,9 @@ def workers_of_round(wildcards):
 
 
 def end_of_training(wildcards):
-    distribute = steps.runs[wildcards.run].settings.distribute
-    if distribute.workers > 1:
-        return after_rounds(wildcards.run, distribute.rounds)
-    return expand(rules.train.output.stage, run=wildcards.run, stage=STAGES - 1)
+    """Each round of teaching adds a stage."""
+    rounds = steps.runs[wildcards.run].settings.teaching.rounds
+    return after_stage(wildcards.run, STAGES - 1 + rounds * bool(untranscribed_lines(wildcards)))
 
 
 def last_receipt(wildcards):

@@ -6,7 +6,7 @@ rule export:
     input:
         settings=steps.settings(
             "export",
-            version=2,
+            version=3,
             reads=["export.dictionaries", "export.keep_start_if_better"],
         ),
         corpus=rules.load.output.corpus,
@@ -15,6 +15,7 @@ rule export:
     output:
         model=steps.work("{run}/export/model.traineddata"),
         fast_model=steps.work("{run}/export/model_fast.traineddata"),
+        measured=steps.work("{run}/export/measured.traineddata"),
         decisions=steps.work("{run}/export/decisions.json"),
     log:
         steps.log("{run}/export.log"),
@@ -40,6 +41,7 @@ rule score_pages:
         aligned=aligned_lines,
         start=rules.initialise.output.start,
         model=rules.export.output.model,
+        measured=rules.export.output.measured,
     output:
         scores=steps.work("{run}/score_pages/scores.json"),
     log:
@@ -59,7 +61,7 @@ rule evaluate:
     input:
         settings=steps.settings(
             "evaluate",
-            version=2,
+            version=3,
             reads=["seed", "export", "optimization", "destination", "tesseract", "all_settings"],
         ),
         corpus=rules.load.output.corpus,
@@ -67,6 +69,7 @@ rule evaluate:
         best=rules.maintain.output.best,
         model=rules.export.output.model,
         fast_model=rules.export.output.fast_model,
+        measured=rules.export.output.measured,
         decisions=rules.export.output.decisions,
         pages=page_scores,
     output:
@@ -87,7 +90,7 @@ rule evaluate:
 rule report:
     """Write the report, and the table of probably wrong transcriptions."""
     input:
-        settings=steps.settings("report", version=3),
+        settings=steps.settings("report", version=4),
         evaluation=rules.evaluate.output.evaluation,
     output:
         report=steps.work("{run}/report/report.html"),
@@ -104,7 +107,7 @@ rule report:
 rule publish:
     """Copy one run's results to where the user looks, and keep those that they replace."""
     input:
-        settings=steps.settings("publish", version=2, reads=["destination"], publishes=True),
+        settings=steps.settings("publish", version=3, reads=["destination"], publishes=True),
         corpus=rules.load.output.corpus,
         best=rules.maintain.output.best,
         model=rules.export.output.model,

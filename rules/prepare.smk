@@ -1,4 +1,4 @@
-SOURCES = ["ground_truth", "validation_data", "test_data"]
+SOURCES = ["ground_truth", "validation_data", "test_data", "untranscribed"]
 
 
 rule render:
@@ -24,7 +24,7 @@ rule load:
     input:
         settings=steps.settings(
             "load",
-            version=4,
+            version=5,
             reads=[*SOURCES, "seed", "data", "render.text", "render.patterns", "trained_lines"],
             shared=True,
         ),
@@ -44,12 +44,36 @@ rule load:
         "{params.step} --log {log:q}"
 
 
+rule gather:
+    """Store the lines without text, cut from their pages where need be."""
+    input:
+        settings=steps.settings(
+            "gather",
+            version=1,
+            reads=["untranscribed", "data.invert", "data.vertical"],
+            shared=True,
+        ),
+        corpus=rules.load.output.corpus,
+    output:
+        lines=steps.work("gather/untranscribed.h5"),
+    log:
+        steps.log("gather.log"),
+    threads: steps.threads
+    resources:
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
+    params:
+        step=steps.command,
+    shell:
+        "{params.step} --log {log:q}"
+
+
 rule initialise:
     """Build the alphabet and the first weights, or adapt the start model."""
     input:
         settings=steps.settings(
             "initialise",
-            version=3,
+            version=4,
             reads=["seed", "start_model", "network", "finetune", "data.vertical", "train.quick"],
         ),
         corpus=rules.load.output.corpus,
@@ -69,7 +93,7 @@ rule merge:
     input:
         settings=steps.settings(
             "merge",
-            version=1,
+            version=2,
             reads=[
                 "seed",
                 "merge",
@@ -77,10 +101,14 @@ rule merge:
                 "train.quick",
                 "distribute.workers",
                 "data.max_rejected_share",
+                "train.finish_on_all_lines",
+                "teaching.rounds",
+                "untranscribed",
             ],
         ),
         corpus=rules.load.output.corpus,
         start=rules.initialise.output.start,
+        untranscribed=untranscribed_lines,
     output:
         minibatches=steps.work("{run}/merge/minibatches.h5"),
     log:

@@ -6,16 +6,39 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=4,
+            version=5,
             reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
         previous=before_stage,
+        untranscribed=untranscribed_for_stage,
+        drafts=drafts_for_stage,
     output:
         stage=steps.work("{run}/train-{stage}/stage.h5"),
     log:
         steps.log("{run}/train-{stage}.log"),
+    threads: steps.threads
+    resources:
+        mem_mb=steps.memory,
+        runtime=steps.minutes,
+    params:
+        step=steps.command,
+    shell:
+        "{params.step} --log {log:q}"
+
+
+rule draft:
+    """Draft the untranscribed lines for a stage, with the model of the stage before."""
+    input:
+        settings=steps.settings("draft", version=1, reads=["teaching.kept_share"]),
+        corpus=rules.load.output.corpus,
+        untranscribed=rules.gather.output.lines,
+        previous=before_stage,
+    output:
+        drafts=steps.work("{run}/draft-{stage}/drafts.json"),
+    log:
+        steps.log("{run}/draft-{stage}.log"),
     threads: steps.threads
     resources:
         mem_mb=steps.memory,
@@ -80,7 +103,7 @@ rule maintain:
     input:
         settings=steps.settings(
             "maintain",
-            version=2,
+            version=3,
             reads=["train.validation_lines", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,

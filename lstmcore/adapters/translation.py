@@ -52,6 +52,7 @@ def settings_for(flags: TrainingFlags) -> Settings:
         "train.perfect_sample_delay": flags.perfect_sample_delay,
         "train.randomly_rotate": flags.randomly_rotate,
         "train.debug_interval": max(flags.debug_interval, -1),
+        "train.splicing": 0.0,  # It needs the model that a finished stage leaves.
         "train.review_lines": REVIEW_LINES,
         "train.validation_lines": ALL_LINES,
     }

@@ -1,14 +1,30 @@
 """All the minibatches of a run, in order, and their file."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lstmcore import hdf5
 from lstmcore.batching.epochs import EpochPlanner
+
+
+class Course(NamedTuple):
+    """What a run does beyond its two stages.
+
+    A round of teaching begins after each of so many `lessons` lines. A run that `finishes` ends by
+    training on its validation lines too, and one that `may_go_on` can be made longer.
+    """
+
+    lessons: Sequence[int] = ()
+    finishes: bool = False
+    may_go_on: bool = False
+
+
+PLAIN_COURSE = Course()
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +37,7 @@ class Minibatches:
     full_size: int
     lines_per_task: int
     statistics: dict[str, Any]
+    course: Course = PLAIN_COURSE
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -30,6 +47,13 @@ class Minibatches:
 
     def lines_before(self, step: int) -> int:
         return int(self.offsets[min(step, len(self))])
+
+    def with_last_again(self, steps: int) -> "Minibatches":
+        """Add the last so many minibatches once more."""
+        start = self.offsets[-1 - steps]
+        lines = np.concatenate([self.lines, self.lines[start:]])
+        offsets = np.concatenate([self.offsets, self.offsets[-steps:] - start + len(self.lines)])
+        return replace(self, lines=lines, offsets=offsets)
 
 
 def draw_minibatches(
@@ -64,6 +88,7 @@ def save_minibatches(path: Path, minibatches: Minibatches, key: str) -> None:
             full_size=minibatches.full_size,
             lines_per_task=minibatches.lines_per_task,
             statistics=json.dumps(minibatches.statistics),
+            course=json.dumps(minibatches.course),
         )
 
 
@@ -76,4 +101,5 @@ def load_minibatches(path: Path) -> Minibatches:
             int(file.attrs["full_size"]),
             int(file.attrs["lines_per_task"]),
             json.loads(file.attrs["statistics"]),
+            Course(*json.loads(file.attrs.get("course", "[]"))),
         )

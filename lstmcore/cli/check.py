@@ -23,6 +23,7 @@ _SOURCE = click.Path(path_type=Path)
 @click.argument("ground_truth", nargs=-1, type=_SOURCE)
 @click.option("--validation-data", multiple=True, type=_SOURCE, help="Lines that choose the model.")
 @click.option("--test-data", multiple=True, type=_SOURCE, help="Lines that are only scored.")
+@click.option("--untranscribed", multiple=True, type=_SOURCE, help="Images that need no text.")
 @click.option("--start-model", metavar="MODEL", help="Judge text lengths by this model's layers.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts and all faults as JSON.")
 @config_option
@@ -82,14 +83,14 @@ def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:
     """Find the lines that the run's first model could not be trained on."""
     from lstmcore.corpus.fitting import label_fault
     from lstmcore.corpus.splitting import TEST
-    from lstmcore.tessformat.installed import find_model
+    from lstmcore.tessformat.installed import AUTO, find_model
     from lstmcore.training.initialise import first_model, load_start
 
     lines = {at: member.line for at, member in enumerate(survey.members) if member.role != TEST}
     if not lines:
         return {}
     start = None
-    if settings.start_model:
+    if settings.start_model and settings.start_model != AUTO:
         start = load_start(find_model(settings.start_model), settings.finetune)
     model = first_model([line.text for line in lines.values()], settings, start)
     faults = {at: label_fault(model, line.name, line.size, line.text) for at, line in lines.items()}

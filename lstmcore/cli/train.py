@@ -29,7 +29,7 @@ class _Command(click.Command):
 @click.option(
     "--start-model",
     metavar="MODEL",
-    help="Fine-tune this .traineddata file, checkpoint or installed language.",
+    help="Fine-tune this .traineddata file, checkpoint or installed language; auto tries them.",
 )
 @click.option(
     "--test-data",
@@ -44,6 +44,12 @@ class _Command(click.Command):
     help="Lines that choose the model.  [default: a share of the ground truth]",
 )
 @click.option("--quick", is_flag=True, help="Get a first model soon: a small network, a short run.")
+@click.option(
+    "--untranscribed",
+    metavar="DIR",
+    multiple=True,
+    help="Line images, page scans or PDFs without text, to learn from as well.",
+)
 @click.option("--epochs", metavar="E", help="Passes over the lines.  [default: to suit the data]")
 @click.option("--seed", metavar="S", help="Seeds all random choices.  [default: 0]")
 @cores_option

@@ -13,8 +13,11 @@ from lstmcore.config.base import Section
 class DataSettings(Section):
     """How lines are read, checked and split."""
 
-    validation_share: float = Field(
-        0.08, gt=0, lt=1, description="Share of ground_truth that chooses the model."
+    validation_share: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Share of ground_truth to hold out. Unset: 0.2 of few lines, 0.08 of many.",
     )
     split_by: Literal["line", "text", "page", "folder"] = Field(
         "line", description="What stays together in the split: line, text, page or folder."

@@ -11,7 +11,9 @@ USUAL_RULE = "1:32"
 # From this many lines on, a run has steps to spare, and the larger minibatch costs no accuracy.
 LONG_RUN_LINES = 50_000
 LONG_RUN_RULE = "1:64"
-QUICK_RUN_RULE = "1:16"
+# Below this many, it needs its steps.
+SHORT_RUN_LINES = 25_000
+SHORT_RUN_RULE = "1:16"
 
 
 class MergeSettings(Section):
@@ -59,8 +61,8 @@ class MergeSettings(Section):
 
     def for_length(self, lines: int, quick: bool) -> Self:
         """Choose the minibatch, if it is unset, for one job that trains on so many lines."""
-        if self.minibatch_size or (lines < LONG_RUN_LINES and not quick):
+        if self.minibatch_size:
             return self
-        return self.model_copy(
-            update={"minibatch_size": QUICK_RUN_RULE if quick else LONG_RUN_RULE}
-        )
+        rule = USUAL_RULE if lines < LONG_RUN_LINES else LONG_RUN_RULE
+        rule = SHORT_RUN_RULE if quick or (lines < SHORT_RUN_LINES) else rule
+        return self.model_copy(update={"minibatch_size": rule})

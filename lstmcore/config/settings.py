@@ -17,6 +17,7 @@ from lstmcore.config.network import NetworkSettings
 from lstmcore.config.optimization import OptimizeOptions
 from lstmcore.config.pages import PageSettings
 from lstmcore.config.render import RenderSettings
+from lstmcore.config.teaching import TeachingSettings
 from lstmcore.config.train import TrainSettings
 
 MAX_NAME_BYTES = 100
@@ -34,12 +35,15 @@ class Settings(Section):
     test_data: list[Path] = Field(
         [], description="Lines that are only scored, once training has ended."
     )
+    untranscribed: list[Path] = Field(
+        [], description="Line images, page scans or PDFs without text, to learn from as well."
+    )
     name: str = Field("model", description="The model's name, as in `tesseract -l NAME`.")
     output: Path = Field(Path("results"), description="Everything is written to <output>/<name>.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds all random choices.")
     start_model: str | None = Field(
         None,
-        description="Fine-tune this: a .traineddata file, a checkpoint or an installed language.",
+        description="Fine-tune this: a .traineddata, a checkpoint, an installed language, auto.",
     )
     sweep: dict[str, list[Any]] = Field(
         {},
@@ -54,6 +58,7 @@ class Settings(Section):
     network: NetworkSettings = NetworkSettings()
     finetune: FinetuneSettings = FinetuneSettings()
     train: TrainSettings = TrainSettings()
+    teaching: TeachingSettings = TeachingSettings()
     merge: MergeSettings = MergeSettings()
     distribute: DistributeSettings = DistributeSettings()
     optimization: OptimizeOptions = OptimizeOptions()

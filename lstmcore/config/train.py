@@ -6,7 +6,8 @@ from pydantic import Field
 
 from lstmcore.config.base import Section
 
-# Stage 0 leaves the all-blank phase; stage 1 augments and lets the rate decay.
+# Stage 0 leaves the all-blank phase; stage 1 augments and lets the rate decay. Each round of
+# teaching adds one.
 STAGES = 2
 
 
@@ -64,6 +65,16 @@ class TrainSettings(Section):
         ge=0,
         le=2,
         description="Strength of the distortions after stage 0; 0 is off, unset suits the length",
+    )
+    splicing: float | None = Field(
+        default=None,
+        ge=0,
+        le=0.95,
+        description="Share of lines that are spliced from pieces of others; unset suits the data",
+    )
+    finish_on_all_lines: bool | None = Field(
+        default=None,
+        description="End by training on the held-out share too; unset is for small sets",
     )
     max_change: float | None = Field(
         default=None,

@@ -66,6 +66,12 @@ def examine(found: Found, handling: Handling) -> Iterable[Line | Fault]:
     return _examine_single(found, handling)
 
 
+def pixel_digest(pixels: np.ndarray) -> bytes:
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    digest.update(np.ascontiguousarray(pixels).data)
+    return digest.digest()[:16]
+
+
 def text_fault(where: str, raw: str) -> Fault | None:
     """Say why this cannot be the transcription of a line."""
     rows = [row for row in map(clean, raw.splitlines()) if row]
@@ -162,13 +168,11 @@ def _finish(
     rendered = encoded is not None and decode.is_rendered(encoded)
     if encoded is None or pixels is not given:
         encoded = decode.encode_png(pixels)
-    digest = hashlib.sha256(repr(given.shape).encode())
-    digest.update(np.ascontiguousarray(given).data)
     size = pixels.shape[1], pixels.shape[0]
     name = printable(single.where)
     image = single.image if isinstance(single.image, str) else single.where
     yield Line(
-        *(name, text, size, encoded, digest.digest()[:16], single.page, single.kind),
+        *(name, text, size, encoded, pixel_digest(given), single.page, single.kind),
         file=image,
         place=place,
         ink=None if is_file else ink_of(dark_ink),

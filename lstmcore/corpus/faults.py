@@ -25,6 +25,7 @@ class Fault:
     remedy: str
     rejected: bool = True
     lines: int = 1
+    lacks_only_text: bool = False  # so the image can serve as an untranscribed line
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "where", printable(self.where))

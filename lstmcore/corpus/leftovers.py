@@ -3,8 +3,10 @@
 
 import os
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from lstmcore.corpus.faults import Fault, counted
 from lstmcore.corpus.filenames import PREDICTION_SUFFIX, TEXT_SUFFIX, images_of
@@ -27,6 +29,8 @@ OTHER_KINDS = {
 }
 """Files that are never read, with what to do instead."""
 
+COULD_TEACH, WORTH_TEACHING = "untranscribed", 20
+
 _TEXT_IN_NAME = re.compile(r"([^_]*[^\W\d_][^_]*)_[0-9]+")
 
 
@@ -36,7 +40,14 @@ def without_text(spare: Sequence[Kin], is_alone: bool, rejected: bool) -> Iterat
     if unread:
         cause = f"images have no {TEXT_SUFFIX}, and the texts beside them are taken for OCR"
         remedy = f"Save a line's text as x{TEXT_SUFFIX} once it is corrected."
-        yield Fault("not transcribed", spare[0].folder or ".", cause, remedy, lines=len(unread))
+        yield Fault(
+            "not transcribed",
+            spare[0].folder or ".",
+            cause,
+            remedy,
+            lines=len(unread),
+            lacks_only_text=True,
+        )
         stems = {kin.stem for kin in unread}
         spare = [kin for kin in spare if kin.stem not in stems]
     remedy = f"Write each line's text into x{TEXT_SUFFIX} beside x.png, or move the image away."
@@ -48,10 +59,37 @@ def without_text(spare: Sequence[Kin], is_alone: bool, rejected: bool) -> Iterat
         yield Fault(MISSING, spare[0].folder or ".", cause, remedy, rejected=False)
         return
     if len(spare) < 2 or not is_alone:
-        yield from (Fault(MISSING, one, "the image has no text", remedy) for one in images)
+        yield from (
+            Fault(MISSING, one, "the image has no text", remedy, lacks_only_text=True)
+            for one in images
+        )
         return
     cause = f"no text is found for any image here, such as {os.path.basename(images[0])}"
-    yield Fault(MISSING, spare[0].folder or ".", cause, _remedy_for(spare), lines=len(images))
+    yield Fault(
+        MISSING,
+        spare[0].folder or ".",
+        cause,
+        _remedy_for(spare),
+        lines=len(images),
+        lacks_only_text=True,
+    )
+
+
+def given_as_untranscribed(faults: list[Fault], sources: Sequence[Path]) -> list[Fault]:
+    """Drop the faults of images that these sources put to use, or else suggest that for many."""
+    roots = [source.absolute() for source in sources]
+
+    def is_used(fault: Fault) -> bool:
+        return any(map(Path(fault.where).absolute().is_relative_to, roots))
+
+    kept = [fault for fault in faults if not (fault.lacks_only_text and is_used(fault))]
+    spare = [fault for fault in kept if fault.lacks_only_text]
+    if (count := sum(fault.lines for fault in spare)) < WORTH_TEACHING:
+        return kept
+    folder = os.path.commonpath([Path(fault.where).absolute() for fault in spare])
+    remedy = f"To learn from them as they are, add: --untranscribed {shlex.quote(folder)}"
+    cause = f"{count:,} images have no text"
+    return [*kept, Fault(COULD_TEACH, folder, cause, remedy, rejected=False)]
 
 
 def without_image(texts: Sequence[str], is_alone: bool, rejected: bool) -> list[Fault]:

@@ -17,14 +17,18 @@ ALWAYS_TRAIN = math.inf
 """The lot of a line that is never held out."""
 
 FEWEST_VALIDATION_LINES = 3
-SEEN_BEFORE = "seen before"
-"""The kind of remark on held-out lines that the start model was trained on."""
+HELD_OUT_LINES, LEAST_SHARE, MOST_SHARE = 60, 0.08, 0.2
 
 
 def lot(seed: int, key: bytes) -> float:
     """Return the lot of the line, text, page or folder that `key` identifies."""
     digest = hashlib.sha256(b"%d:" % seed + key).digest()
     return int.from_bytes(digest[:6]) / 2**48
+
+
+def usual_share(lines: int) -> float:
+    """Hold out more of a small set. The share only falls, so more lines move none into it."""
+    return min(max(HELD_OUT_LINES / lines, LEAST_SHARE), MOST_SHARE)
 
 
 def without_seen(lots: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -54,11 +54,21 @@ def store_sources(
 
 def _write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     """Store the lines of a survey, whose images lie in `spool`."""
-    members = survey.members
+    write_lines(file, survey.members, survey.faults, spool)
+    if survey.uncorrected:
+        file["uncorrected"] = json.dumps(survey.uncorrected)
+    file.attrs["summary"] = json.dumps(survey.summary())
+    file.attrs["is_split"] = survey.is_split
+
+
+def write_lines(
+    file: h5py.File, members: Sequence["Member"], faults: Sequence[Fault], spool: IO[bytes]
+) -> None:
+    """Store all that a `Corpus` needs."""
     for name, strings in (
         ("texts", [member.line.text for member in members]),
         ("names", [member.line.name for member in members]),
-        ("faults", [json.dumps(astuple(fault)) for fault in survey.faults]),
+        ("faults", [json.dumps(astuple(fault)) for fault in faults]),
     ):
         file.create_dataset(name, data=np.array(strings, object), dtype=h5py.string_dtype())
     file["sizes"] = np.array([member.line.size for member in members], np.int32)
@@ -67,9 +77,6 @@ def _write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
     file["roles"] = np.array([member.role for member in members], np.uint8)
     file["draws"] = np.array([member.lot for member in members])  # the format's name for lots
     file["offsets"] = np.cumsum([0, *(member.place[1] for member in members)], dtype=np.int64)
-    if survey.uncorrected:
-        file["uncorrected"] = json.dumps(survey.uncorrected)
-    file.attrs["summary"] = json.dumps(survey.summary())
     file.attrs["content_id"] = _copy_images(file, members, spool)
 
 
@@ -109,8 +116,10 @@ class Corpus:
             self.sizes: np.ndarray = file["sizes"][:]
             self.sources: np.ndarray = file["sources"][:]
             self._digests = file["digests"][:] if "digests" in file else None
-            self._summary = json.loads(file.attrs["summary"])
-            self._offsets = file["offsets"][:] + file["images"].id.get_offset()
+            self._summary = json.loads(file.attrs.get("summary", "{}"))
+            # Whether the validation lines are our own choice, and not named by the user or a fold.
+            self.is_split = bool(file.attrs.get("is_split")) and not fold
+            self._offsets = file["offsets"][:] + (file["images"].id.get_offset() or 0)
             roles = file["roles"][:]
             if fold:
                 pool = roles != TEST

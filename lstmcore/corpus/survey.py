@@ -14,6 +14,7 @@ from lstmcore.corpus.checks import Line
 from lstmcore.corpus.copies import LONG_TEXT, group_copies, surplus
 from lstmcore.corpus.corrections import apply_corrections
 from lstmcore.corpus.faults import Fault, counted, loss_obstacle
+from lstmcore.corpus.leftovers import COULD_TEACH, given_as_untranscribed
 from lstmcore.corpus.readers import WHAT_IS_READ
 from lstmcore.corpus.records import Aligned, Handling
 from lstmcore.corpus.rules import Rules
@@ -22,22 +23,21 @@ from lstmcore.corpus.spellings import character_remarks
 from lstmcore.corpus.splitting import (
     ALWAYS_TRAIN,
     ROLES,
-    SEEN_BEFORE,
     TEST,
     TRAIN,
     VALIDATION,
     held_out,
     lot,
+    usual_share,
     without_seen,
 )
-from lstmcore.model.trained_lines import mark_of, marks_in
+from lstmcore.model.trained_lines import among
 
 # A shorter text may be all that shows some character, so its renderings are split like scans.
 MIN_TEXT_KEPT_TOGETHER = 4
 # Fewer texts are a vocabulary, all of which has to be learnt.
 FEWEST_TEXTS_KEPT_APART = 10
 MAX_SHARE_OF_KNOWN_TEXTS = 0.1
-MAX_SHARE_SEEN_BY_CHANCE = 0.02
 
 
 @dataclass(slots=True)
@@ -76,7 +76,7 @@ class Survey:
         self._settings, self._cores, self._keep = settings, cores, keep
         self._aligned = aligned
         self._split_obstacle: str | None = None
-        self._seen = set(marks_in(trained_lines))
+        self._trained_lines = trained_lines
 
         self._paths: list[Path] = []
         self._rules = Rules.of(settings.data)
@@ -85,6 +85,7 @@ class Survey:
         self._read(rendered, TRAIN, "line")
         self._read(settings.validation_data, VALIDATION, split_by)
         self._read(settings.test_data, TEST, split_by)
+        self.faults = given_as_untranscribed(self.faults, settings.untranscribed)
         self.faults += self._rules.account()
         self._leave_out_nested_sets()
         self._count_copies_once()
@@ -94,10 +95,10 @@ class Survey:
         )
         self.reject(excluded)
         self.faults += remarks
-        if not settings.validation_data:
+        self.is_split = not settings.validation_data
+        if self.is_split:
             self._split(scans)
             self.faults += self._known_texts()
-        self.faults += self._seen_before()
         lines = [(member.line, member.role) for member in self.members]
         self.faults += character_remarks(lines, settings.data.replace)
 
@@ -116,7 +117,8 @@ class Survey:
                 f"{WHAT_IS_READ}"
             )
         if found := loss_obstacle(len(self.members), self.faults, settings.data.max_rejected_share):
-            return found
+            remedies = [fault.remedy for fault in self.faults if fault.kind == COULD_TEACH]
+            return " ".join([found, *(f"Many images have no text. {each}" for each in remedies)])
         for role, name in enumerate(("ground_truth", "validation_data", "test_data")):
             if not sizes[role] and (role == TRAIN or getattr(settings, name)):
                 return f"There is no usable line in {name}. Check its paths and its faults."
@@ -192,7 +194,8 @@ class Survey:
         for member in pool:
             member.lot = first.setdefault(member.group, member.lot)
         lots = np.array([member.lot for member in pool])
-        lots = without_seen(lots, np.array([self._is_seen(member) for member in pool], bool))
+        seen = among(self._trained_lines, (member.line.digest for member in pool))
+        lots = without_seen(lots, np.array(seen, bool))
         for member, chosen in zip(pool, lots.tolist(), strict=True):
             member.lot = chosen
         if len(np.unique(lots)) < 2:
@@ -202,7 +205,8 @@ class Survey:
                 f"is one. Add more{others}, or give validation_data."
             )
             return
-        for member, is_held in zip(pool, held_out(lots, data.validation_share), strict=True):
+        share = data.validation_share or usual_share(int(np.isfinite(lots).sum()))
+        for member, is_held in zip(pool, held_out(lots, share), strict=True):
             member.role = VALIDATION if is_held else TRAIN
 
     def _leave_out_nested_sets(self) -> None:
@@ -250,20 +254,6 @@ class Survey:
                 cause = f"it is a copy of the {ROLES[other.role]} line {other.line.name}"
                 faults[at] = Fault("also held out", member.line.name, cause, remedy)
         self.reject(faults)
-
-    def _is_seen(self, member: Member) -> bool:
-        return mark_of(member.line.digest) in self._seen
-
-    def _seen_before(self) -> Iterator[Fault]:
-        """Remark on held-out lines that the start model was trained on, unless by chance."""
-        held = [member for member in self.members if member.role != TRAIN]
-        seen = [member.line.name for member in held if self._is_seen(member)]
-        if len(seen) > MAX_SHARE_SEEN_BY_CHANCE * len(held):
-            cause = (
-                f"the start model was trained on {len(seen):,} of the held-out lines, as on this"
-            )
-            remedy = "Add new lines, or give others as --validation-data or --test-data."
-            yield Fault(SEEN_BEFORE, seen[0], cause, remedy, rejected=False)
 
     def _known_texts(self) -> Iterator[Fault]:
         """Remark on validation lines that a model could read from memory."""

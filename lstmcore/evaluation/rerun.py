@@ -2,7 +2,7 @@
 
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lstmcore.corpus.store import Corpus
@@ -14,6 +14,8 @@ from lstmcore.evaluation.line_set import LineSet
 from lstmcore.evaluation.scores import HELD_OUT, ILLITERATE_CER, own_cer
 from lstmcore.evaluation.scoring import read_and_score
 from lstmcore.model.model import Model
+from lstmcore.model.store import read_measured
+from lstmcore.model.trained_lines import has_seen
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import file_digest
 from lstmcore.runfolder.ledger import read_ledger
@@ -49,18 +51,32 @@ class Publication:
     def _compared(self, old: Model, cores: int | None) -> Document:
         """Score the earlier model on the new run's held-out lines."""
         new, before = read_document(self.files[layout.METRICS]), _earlier_metrics(self.folder)
-        scores = {}
+        version, scores = followed_version(new["versions"]["tesseract"]), {}
+        judged = {"test": old, "validation": self._unaware(old)}
         with Workers(cores) as workers:
-            recognizer = Recognizer(old, workers, followed_version(new["versions"]["tesseract"]))
             for part in filter(new.get, HELD_OUT):
                 lines = LineSet.of(self.corpus, getattr(self.corpus, part))
                 with suppress(LstmcoreError):  # A line may be too wide for the earlier network.
+                    recognizer = Recognizer(judged[part], workers, version)
                     scores[part] = read_and_score(recognizer, lines).scores
         best = min(own_cer(scores), own_cer(before))
         if own_cer(new) > ILLITERATE_CER >= best:
             raise LstmcoreError(self._refusal(own_cer(new), best, new, before))
-        same_split = before.get("data_hash") == new["data_hash"]
-        return scores | {"same_split": same_split and not new["settings"]["folds"]}
+        seen = self._has_seen(judged["validation"])
+        if not old.trained_lines:
+            seen = before.get("data_hash") != new["data_hash"] or bool(new["settings"]["folds"])
+        return scores | {"has_seen_validation": seen}
+
+    def _has_seen(self, model: Model) -> bool:
+        return has_seen(model.trained_lines, self.corpus.digests(self.corpus.validation))
+
+    def _unaware(self, old: Model) -> Model:
+        """If it has finished on the validation lines, take the weights that it had before."""
+        with suppress(LstmcoreError):
+            before = read_measured(self.folder / layout.BEST)
+            if before and before.network == old.network and self._has_seen(old):
+                return replace(old, weights=before.weights, trained_lines=before.trained_lines)
+        return old
 
     def _refusal(self, new_cer: float, old_cer: float, new: Document, before: Document) -> str:
         model = layout.model_file(self.folder, self.name)

@@ -14,7 +14,8 @@ class Notes:
     outputs that it lacked, and `frozen` names the matrices that training leaves alone.
 
     `keeping` is how much of the start model to keep, as `finetune.rehearsal` gives it, and
-    `rehearsal` holds the text and font of each line for that.
+    `rehearsal` holds the text and font of each line for that. `start_cer` is how the start model
+    reads a sample of the training lines.
     """
 
     fine_tuning: bool = False
@@ -26,11 +27,12 @@ class Notes:
     warnings: list[str] = field(default_factory=list)
     keeping: float = 0.0
     rehearsal: list[tuple[str, str]] = field(default_factory=list)
+    start_cer: float | None = None
     history: Document = field(default_factory=dict)
 
 
 STORED_NOTES = StoredForm(
     Notes,
     "fine_tuning start_model fresh_layers new_codes new_characters frozen warnings history "
-    "keeping rehearsal",
+    "keeping rehearsal start_cer",
 )

@@ -47,8 +47,17 @@ def load_stored(path: Path) -> Model:
 
 def read_original(path: Path) -> Model | None:
     """Read the start model, as the user gave it, from start.h5. None means from scratch."""
+    return _other_model(path, "original")
+
+
+def read_measured(path: Path) -> Model | None:
+    """Read the model that never saw the validation lines from best.h5, if its own has."""
+    return _other_model(path, "measured")
+
+
+def _other_model(path: Path, name: str) -> Model | None:
     with hdf5.open_file(path, "model") as file:
-        return read_model(file["original"]) if "original" in file else None
+        return read_model(file[name]) if name in file else None
 
 
 def read_notes(path: Path) -> Notes:

@@ -79,6 +79,11 @@ def installed_models() -> list[Path]:
     return sorted(folder.glob("**/*.traineddata")) if folder else []
 
 
+def language_of(path: Path) -> str:
+    """Name an installed model as `tesseract -l` does."""
+    return str(path.relative_to(installed.tessdata_folder() or path.parent).with_suffix(""))
+
+
 def spread(total: int, count: int) -> list[int]:
     """Pick at most `count` evenly spaced numbers below `total`."""
     count = min(count, total)

@@ -10,11 +10,12 @@ from lstmcore.corpus.filenames import stem_of
 from lstmcore.corpus.page_texts import MAX_BOOK_BYTES
 from lstmcore.corpus.records import PAGE_TEXT, Scan
 from lstmcore.corpus.scan import scan_all
+from lstmcore.corpus.scan_files import natural_order
 from lstmcore.corpus.splitting import TEST, TRAIN, VALIDATION
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_text
 from lstmcore.pages.excerpts import Book
-from lstmcore.pages.scans import Page, natural_order, pages_of
+from lstmcore.pages.scans import Page, pages_of
 
 
 @dataclass(eq=False)

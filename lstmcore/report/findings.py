@@ -13,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from lstmcore.corpus.faults import Fault, total
 from lstmcore.documents import Document
 from lstmcore.evaluation.line_set import LineSet
+from lstmcore.evaluation.scoring import Scored
 from lstmcore.evaluation.suspects import UNRELATED, disagreement, rank
 from lstmcore.report.differences import confusions, missed_characters
 
@@ -48,15 +49,21 @@ def error_findings(
     }
 
 
-def suspect_findings(lines: LineSet, texts: Sequence[str], count: int) -> list[Document]:
+def suspect_findings(scored: Scored, odds: Sequence[float], count: int) -> list[Document]:
     """Describe the lines whose transcription is most in doubt."""
+    lines, texts = scored.lines, scored.texts
     return [
         _shown_line(lines, texts, suspect.position)
         | {
             "disagreement": round(100 * suspect.disagreement, 1),
+            "odds": round(suspect.odds, 1),
             "resembles": None if suspect.resembles is None else lines.names[suspect.resembles],
+            "repeats": [
+                {"name": lines.names[at], "truth": lines.truths[at], "text": texts[at]}
+                for at in suspect.repeats
+            ],
         }
-        for suspect in rank(lines.truths, texts, count)
+        for suspect in rank(lines.truths, texts, odds, count)
     ]
 
 

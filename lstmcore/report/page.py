@@ -35,7 +35,10 @@ def write_report(evaluation: Path, output: Path, suspects_output: Path | None = 
     metrics, findings = read_evaluation(evaluation)
     parts = {f"{part} lines": metrics[part] for part in HELD_OUT if part in metrics}
     if suspects_output:
-        rows = ([line[key] for key in SUSPECT_COLUMNS] for line in findings["suspects"])
+        # Each fault comes once before any comes again.
+        suspects = findings["suspects"]
+        repeats = [line | other for line in suspects for other in line.get("repeats", ())]
+        rows = ([line[key] for key in SUSPECT_COLUMNS] for line in (*suspects, *repeats))
         write_table(suspects_output, list(SUSPECT_COLUMNS.values()), rows)
     write_page(output, metrics, parts, findings)
 

@@ -11,11 +11,12 @@ from typing import Any
 from lstmcore.config.loading import changed_settings
 from lstmcore.config.schema import dotted_values, keys
 from lstmcore.config.settings import Settings
-from lstmcore.corpus.scan import Scan, scan_all
+from lstmcore.corpus.scan import scan_all
+from lstmcore.corpus.scan_files import scan_files
 from lstmcore.documents import read_document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.runfolder import layout
-from lstmcore.tessformat.installed import find_model
+from lstmcore.tessformat.installed import AUTO, find_model
 
 SOURCES = ("ground_truth", "validation_data", "test_data")
 DIGEST_CACHE = "digests.json"
@@ -48,7 +49,10 @@ def file_settings(values: dict[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in values.items()
-        if value and name != "output" and (keys()[name].names_files or name == "start_model")
+        if value
+        and name != "output"
+        and (keys()[name].names_files or name == "start_model")
+        and value != AUTO
     }
 
 
@@ -98,25 +102,32 @@ class Contents:
         return {name: self._of_setting(name, value) for name, value in files.items()}
 
     def _of_setting(self, name: str, value: str | list[str]) -> str:
-        paths, is_source = value if isinstance(value, list) else [value], name in SOURCES
-        if (known := (is_source, *paths)) not in self._known:
-            scans = scan_all(map(Path, paths), skip=self._folder)
-            found = map(self._of_source, scans) if is_source else map(file_digest, paths)
-            self._known[known] = digest([*found])
+        paths = value if isinstance(value, list) else [value]
+        if (known := (name, *paths)) not in self._known:
+            self._known[known] = digest([*self._of_paths(name, [*map(Path, paths)])])
         return self._known[known]
 
     def formats(self, sources: Iterable[Path]) -> set[str]:
         """Name the kinds of ground truth in some of the sources that have been counted."""
         return {kind for source in sources for kind in self._formats[source]}
 
+    def _of_paths(self, name: str, paths: list[Path]) -> Iterator[str]:
+        if name in SOURCES:
+            for scan in scan_all(paths, skip=self._folder):
+                self._formats[scan.source] = {entry.kind for entry in scan.entries}
+                yield self._of_source(scan.source, scan.files())
+        elif name == "untranscribed":
+            for path in paths:
+                yield self._of_source(path, [*map(str, scan_files(path, skip=self._folder))])
+        else:
+            yield from map(file_digest, paths)
+
     def save(self) -> None:
         if self.listings != self._stored:
             write_document(self._cache_file, self.listings)
 
-    def _of_source(self, scan: Scan) -> str:
-        source, files = scan.source, scan.files()
+    def _of_source(self, source: Path, files: list[str]) -> str:
         statuses = [_size_and_times(file) for file in files]
-        self._formats[source] = {entry.kind for entry in scan.entries}
         self.source_files += len(files)
         self.source_bytes += sum(status[0] for status in statuses)
         listing = digest([files, statuses])

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 CHECKPOINTS = "checkpoints"
+BEST = f"{CHECKPOINTS}/best.h5"
 COMPARISON = "comparison.tsv"
 COMPARISON_JSON = "comparison.json"
 CORRECTIONS = "corrections.tsv"  # It is the user's: a run reads it, and never writes it.
@@ -35,7 +36,7 @@ def model_file(folder: Path, name: str) -> Path:
 def published_names(name: str) -> list[str]:
     """Name a run's float and 8-bit models, metrics, report, suspects and chosen checkpoint."""
     models = f"{name}.traineddata", f"{name}_fast.traineddata"
-    return [*models, METRICS, REPORT, SUSPECTS, f"{CHECKPOINTS}/best.h5"]
+    return [*models, METRICS, REPORT, SUSPECTS, BEST]
 
 
 def written_names(name: str, sweep: bool) -> list[str]:

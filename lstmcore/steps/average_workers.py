@@ -78,6 +78,7 @@ def _gather(trainer: Trainer, results: list[TrainerState]) -> None:
     if not learners:
         return
     main.weights = np.mean([learner.weights for learner in learners], axis=0)
+    main.averaged = None
     main.moments.first = np.mean([learner.moments.first for learner in learners], axis=0)
     main.moments.second = np.mean([learner.moments.second for learner in learners], axis=0)
     main.moments.steps = max(learner.moments.steps for learner in learners)

@@ -1,11 +1,11 @@
 """Score the exported files on held-out lines, read as the installed Tesseract would read them."""
 
 from collections import Counter
+from functools import cache, partial
 
 from lstmcore import hdf5
 from lstmcore.corpus.faults import Fault, counted
 from lstmcore.corpus.fitting import unfit_lines
-from lstmcore.corpus.splitting import SEEN_BEFORE
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, read_document, write_document
 from lstmcore.engine.recognition import Recognizer
@@ -15,10 +15,14 @@ from lstmcore.evaluation.provenance import versions
 from lstmcore.evaluation.scores import HELD_OUT, ILLITERATE_CER, own_cer
 from lstmcore.evaluation.scoring import Scored, read_and_score
 from lstmcore.evaluation.store import write_evaluation
-from lstmcore.evaluation.suspects import UNRELATED, shortlist
+from lstmcore.evaluation.suspects import UNRELATED, log_odds, shortlist
+from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored, read_notes, read_original
+from lstmcore.model.trained_lines import has_seen
+from lstmcore.pages.choosing import language_of, rank_on_lines, spread
 from lstmcore.progress import Progress
+from lstmcore.report.advice import GOOD_ENOUGH, next_steps
 from lstmcore.report.findings import error_findings, fault_findings, suspect_findings
 from lstmcore.report.summary import usage_command
 from lstmcore.runfolder import layout
@@ -28,6 +32,12 @@ from lstmcore.tessformat.loading import load_model
 
 PROMINENT_HISTORY = ("lines_trained", "training_seconds", "merging", "max_change")
 CORRECTIONS = ("rollback", "restart")
+TRAINING_SAMPLE = 48
+FEWEST_LINES_FOR_ADVICE = 4000
+FINISHED = (
+    "The validation figures are those of the model before it went on to train on these lines too. "
+    "The delivered one has learnt from all lines, and usually reads new ones somewhat better."
+)
 
 
 def run(
@@ -37,6 +47,7 @@ def run(
     best: Input,
     model: Input,
     fast_model: Input,
+    measured: Input,
     decisions: Input,
     evaluation: Output,
     metrics: Output,
@@ -44,38 +55,49 @@ def run(
 ) -> None:
     settings = job.settings
     version = followed_version(job.facts.get("tesseract"))
-    delivery = read_document(decisions)
+    delivery, notes = read_document(decisions), read_notes(best)
     models = {"start": original} if (original := read_original(start)) else {}
     models["float"] = load_model(model)
     if delivery["int8"]:
         models["int8"] = load_model(fast_model)
+    judged = {"test": models, "validation": models}
+    if delivery["finished_on_all_lines"]:
+        unaware = load_model(measured)
+        judged["validation"] = models | {"float": unaware}
+        if delivery["int8"]:
+            judged["validation"]["int8"] = unaware.to_int8()
     parts = {part: LineSet.of(corpus, getattr(corpus, part)) for part in HELD_OUT}
     parts = {part: lines for part, lines in parts.items() if lines}
     suspects = settings.export.suspect_lines
     with hdf5.open_file(best, "model") as file:
         losses = file["line_losses"][()]
     hardest = LineSet.of(corpus, shortlist(corpus.train, losses, corpus.texts, suspects))
-    total = len(models) * sum(map(len, parts.values())) + len(hardest)
+    sample = LineSet.of(corpus, corpus.train[spread(len(corpus.train), TRAINING_SAMPLE)])
+    total = len(models) * sum(map(len, parts.values())) + len(hardest) + len(sample)
     with Workers(job.cores) as workers, Progress("Evaluating", total) as progress:
-        readers = {
-            kind: Recognizer(each, workers, version, options=settings.optimization)
-            for kind, each in models.items()
-        }
+        reader = cache(
+            partial(Recognizer, workers=workers, version=version, options=settings.optimization)
+        )
+        read = partial(read_and_score, seed=settings.seed, progress=progress)
         readings = {
-            part: {
-                kind: read_and_score(reader, lines, settings.seed, progress)
-                for kind, reader in readers.items()
-            }
+            part: {kind: read(reader(each), lines) for kind, each in judged[part].items()}
             for part, lines in parts.items()
         }
-        hardest_texts = read_and_score(readers["float"], hardest, progress=progress).texts
+        own = read(reader(models["float"]), sample)
+        doubted = read(reader(models["float"]), hardest)
+        odds = log_odds(reader(models["float"]), doubted)
+        if "validation" in parts:
+            odds += log_odds(reader(judged["validation"]["float"]), readings["validation"]["float"])
+            doubted += readings["validation"]["float"]
+        others = _other_start_models(sample, notes, readings, workers)
 
     unfit = unfit_lines(load_stored(start), corpus, corpus.train)
     published = layout.model_file(job.destination, settings.name)
     figures: Document = {
         "name": published.stem,
         **{part: _scores(readings[part]) for part in parts},
-        **_training_record(read_notes(best), delivery),
+        **_training_record(notes, delivery),
+        "training_sample": own.scores,
         "usage": usage_command(published, models["float"].vertical),
         "network": str(models["float"].network),
         "lines": _line_counts(corpus, unfit),
@@ -93,14 +115,13 @@ def run(
         for kind in ("start", "float")
     )
     held_out = sum(parts.values(), LineSet([], [], []))
-    trained_on = (corpus.texts[index] for index in corpus.train)
+    also = corpus.validation if delivery["finished_on_all_lines"] else ()
+    trained_on = [corpus.texts[index] for index in (*corpus.train, *also)]
     findings = error_findings(held_out, after, settings.export.worst_lines, before, trained_on)
     findings |= fault_findings(corpus.faults + unfit)
-    if "validation" in parts:
-        hardest += parts["validation"]
-        hardest_texts += readings["validation"]["float"].texts
-    findings["suspects"] = suspect_findings(hardest, hardest_texts, suspects)
-    figures["notes"] += _flattery(corpus) + _advice(figures, findings["suspects"])
+    findings["suspects"] = suspect_findings(doubted, odds, suspects)
+    figures["next_steps"] = next_steps(figures, findings, trained_on, others)
+    figures["notes"] += _flattery(original, corpus) + _advice(figures, findings["suspects"])
     columns = {
         part: {"name": lines.names, "truth": lines.truths}
         | {kind: scored.texts for kind, scored in readings[part].items()}
@@ -108,6 +129,17 @@ def run(
     }
     write_evaluation(evaluation, job.key, figures, findings, columns)
     write_document(metrics, figures)
+
+
+def _other_start_models(
+    sample: LineSet, notes: Notes, readings: dict[str, dict[str, Scored]], workers: Workers
+) -> list[Document]:
+    """Try the installed models, unless the run was too short or too good for that to be of use."""
+    cer = min((each["float"].cer for each in readings.values()), default=0)
+    if notes.history["lines_trained"] < FEWEST_LINES_FOR_ADVICE or cer < GOOD_ENOUGH:
+        return []
+    ranked = rank_on_lines(sample.images, sample.truths, workers)
+    return [{"name": language_of(path), "cer": error} for path, error in ranked]
 
 
 def _line_counts(corpus: Corpus, unfit: list[Fault]) -> Document:
@@ -134,9 +166,15 @@ def _training_record(notes: Notes, delivery: Document) -> Document:
         **{name: history[name] for name in PROMINENT_HISTORY},
         "training": {name: history[name] for name in history if name not in PROMINENT_HISTORY},
         "start_model": notes.start_model,
+        "start_sample_cer": notes.start_cer,
         "new_characters": notes.new_characters if notes.fine_tuning else {},
         "delivery": {name: delivery[name] for name in delivery if name != "notes"},
-        "notes": [*delivery["notes"], *notes.warnings, *_corrections(history)],
+        "notes": [
+            *[FINISHED] * delivery["finished_on_all_lines"],
+            *delivery["notes"],
+            *notes.warnings,
+            *_corrections(history),
+        ],
     }
 
 
@@ -150,12 +188,12 @@ def _corrections(history: Document) -> list[str]:
     ]
 
 
-def _flattery(corpus: Corpus) -> list[str]:
+def _flattery(start: Model | None, corpus: Corpus) -> list[str]:
     return [
-        "The start model was trained on held-out lines, so the figures are too good. "
-        f"{fault.remedy}"
-        for fault in corpus.faults
-        if fault.kind == SEEN_BEFORE
+        f"The start model was trained on {part} lines, so those figures are too good. "
+        f"Add new lines, or give others as --{part}-data."
+        for part in HELD_OUT
+        if start and has_seen(start.trained_lines, corpus.digests(getattr(corpus, part)))
     ]
 
 

@@ -12,7 +12,7 @@ from lstmcore.evaluation.line_set import LineSet
 from lstmcore.files import write_atomically
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
-from lstmcore.model.store import load_stored, read_notes, read_original
+from lstmcore.model.store import load_stored, read_measured, read_notes, read_original
 from lstmcore.progress import log_detail
 from lstmcore.steps import Input, Job, Output
 from lstmcore.tessformat.parameters import carried_over
@@ -36,6 +36,7 @@ class Decisions:
     dictionaries: str = "none"
     cer_with_dictionaries: float | None = None
     cer_without_dictionaries: float | None = None
+    finished_on_all_lines: bool = False
     int8: bool = True
     notes: list[str] = field(default_factory=list)
 
@@ -47,13 +48,18 @@ def run(
     best: Input,
     model: Output,
     fast_model: Output,
+    measured: Output,
     decisions: Output,
 ) -> None:
-    """`fast_model` is left empty if the network can have no 8-bit file."""
+    """`fast_model` is left empty if the network can have no 8-bit file.
+
+    `measured` is the model on which all is decided. It never saw the validation lines.
+    """
     decided, notes, settings = Decisions(), read_notes(start), job.settings.export
+    last, set_aside = load_stored(best), read_measured(best)
     with Workers(job.cores) as workers:
         candidate = partial(Candidate, corpus=corpus, workers=workers)
-        chosen = candidate(load_stored(best))
+        chosen = candidate(set_aside or last)
         if notes.fine_tuning:
             before = candidate(_start_model(start, notes.fresh_layers))
             if settings.keep_start_if_better and len(corpus.validation):
@@ -61,6 +67,14 @@ def run(
             if notes.keeping and not notes.rehearsal and decided.weights == "trained":
                 chosen = _blend(chosen, before, decided)
         chosen = _choose_dictionaries(chosen, settings.dictionaries, decided)
+        write_traineddata(measured, chosen.model)
+        if set_aside and decided.weights == "trained":
+            # A blend goes the same share of the way to the last weights.
+            share = (decided.kept or {}).get("share_of_change", 1)
+            weights = chosen.model.weights + share * (last.weights - set_aside.weights)
+            weights = last.weights if share == 1 else weights
+            chosen = chosen.changed(weights=weights, trained_lines=last.trained_lines)
+            decided.finished_on_all_lines = True
         if notes.rehearsal and decided.weights == "trained":
             _measure_kept(chosen, before, notes, decided)
     write_traineddata(model, chosen.model)
@@ -148,7 +162,7 @@ def _choose_dictionaries(candidate: Candidate, choice: str, decided: Decisions) 
             clearly_better(broken.validation, each.validation) for each in (with_them, bare)
         ):
             with_them = broken
-    hurt = with_them.validation.cer > bare.validation.cer
+    hurt = clearly_better(bare.validation, with_them.validation)
     chosen = bare if choice == "drop" or (choice == "auto" and hurt) else with_them
     decided.dictionaries = "dropped" if chosen is bare else "kept"
     decided.cer_with_dictionaries = with_them.validation.cer

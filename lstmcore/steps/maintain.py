@@ -1,6 +1,7 @@
-"""Choose the best of the kept checkpoints and their means, and prune the rest."""
+"""Choose the last weights, unless a kept checkpoint or a mean of some clearly beats them."""
 
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.gradients import Gradients
 from lstmcore.engine.workers import Workers
-from lstmcore.model.store import load_stored, model_file, read_notes
+from lstmcore.model.store import load_stored, model_file, read_notes, write_model
+from lstmcore.model.trained_lines import with_lines
 from lstmcore.progress import log_detail
 from lstmcore.steps import Input, Job, Output
 from lstmcore.training.candidates import prune
@@ -22,6 +24,8 @@ from lstmcore.training.validation import Validator, rank
 
 log = logging.getLogger(__name__)
 
+SET_ASIDE = "the weights from before the held-out lines joined"
+CLEAR_MARGIN = 2.0  # standard deviations
 MAX_LINES_READ = 2000
 # Checkpoints are worth averaging up to a CER of factor x the best + margin.
 CLOSE_FACTOR, CLOSE_MARGIN = 2.0, 0.2
@@ -45,23 +49,40 @@ def run(job: Job, corpus: Corpus, previous: Input, output: Output) -> None:
         limit = max(MAX_LINES_READ, settings.train.validation_lines)
         validator = Validator(Feed(corpus, model, settings.data.invert), engine, limit)
         rescore = len(validator) > settings.train.validation_lines
-        choices = list(_choices(state, validator, rescore))
-    chosen = min(choices, key=lambda choice: rank(choice.score))
-    _tell(chosen, state, len(validator))
-    notes.history["selection"] = chosen.summary() | {
+        last = Choice("the last weights", validator.score(state.main.weights), state.main.weights)
+        if state.measured is None:
+            rivals = list(_rivals(state, validator, rescore))
+        else:
+            rivals = [Choice(SET_ASIDE, validator.score(state.measured), state.measured)]
+    best = min(rivals, key=lambda choice: rank(choice.score), default=last)
+    chosen = best if _clearly_beats(best.score, last.score, validator.characters) else last
+    _tell(chosen, state)
+    # Once the validation lines have been trained on, only the model that was set aside has a score.
+    scored = [last, *rivals] if state.measured is None else rivals
+    notes.history["selection"] = (chosen if state.measured is None else best).summary() | {
         "chosen": chosen.name,
         "lines": len(validator),
-        "candidates": [choice.summary() for choice in choices],
+        "candidates": [choice.summary() for choice in scored],
     }
-    with model_file(output, replace(model, weights=chosen.weights), job.key, notes) as file:
+    delivered = replace(model, weights=chosen.weights)
+    if is_finished := state.measured is not None and chosen is last:
+        memory = with_lines(model.trained_lines, corpus.digests(corpus.validation))
+        delivered = replace(delivered, trained_lines=memory)
+    with model_file(output, delivered, job.key, notes) as file:
         file["line_losses"] = state.line_losses
+        if is_finished:
+            write_model(file.create_group("measured"), replace(model, weights=best.weights))
     prune(job.checkpoints, state.candidates)
 
 
-def _choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
+def _clearly_beats(rival: Errors, last: Errors, characters: int) -> bool:
+    """The rival was picked as the best of many on the same lines, so it must win by a margin."""
+    theirs, ours = (score.cer * characters / 100 for score in (rival, last))
+    return ours - theirs > CLEAR_MARGIN * math.sqrt(ours + theirs) and rival.loss < last.loss
+
+
+def _rivals(state: TrainerState, validator: Validator, rescore: bool) -> Iterator[Choice]:
     """Yield the kept checkpoints, then the means of the best 2, 4, 8, ... of the close ones."""
-    if not state.candidates:
-        yield Choice("last", validator.score(state.main.weights), state.main.weights)
     kept = [
         Choice(each.name, validator.score(each.weights) if rescore else each.score, each.weights)
         for each in state.candidates
@@ -76,13 +97,10 @@ def _choices(state: TrainerState, validator: Validator, rescore: bool) -> Iterat
             yield Choice(f"mean of the best {count}", validator.score(mean), mean)
 
 
-def _tell(chosen: Choice, state: TrainerState, lines: int) -> None:
+def _tell(chosen: Choice, state: TrainerState) -> None:
     for line in state.max_change.log_lines():
         log_detail(line)
-    score = chosen.score.cer
-    log.info(
-        "Chose %s, with a CER of %.3f%% on %s validation lines.", chosen.name, score, f"{lines:,}"
-    )
+    log.info("Chose %s.", chosen.name)
     if state.records.best_error >= STARTED_ERROR:
         log.warning(
             "The network has not learnt to read: its best training BCER is %.0f%%. "

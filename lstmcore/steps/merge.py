@@ -12,8 +12,14 @@ from lstmcore.training.minibatches import choose_minibatches
 log = logging.getLogger(__name__)
 
 
-def run(job: Job, corpus: Corpus, start: Input, output: Output) -> None:
-    minibatches = choose_minibatches(corpus, load_stored(start), read_notes(start), job.settings)
+def run(
+    job: Job, corpus: Corpus, start: Input, output: Output, untranscribed: Input | None = None
+) -> None:
+    model, notes, others = load_stored(start), read_notes(start), 0
+    if untranscribed:
+        with Corpus(untranscribed) as lines:
+            others = len(lines)
+    minibatches = choose_minibatches(corpus, model, notes, job.settings, untranscribed=others)
     for line in minibatches.statistics["log"]:
         log_detail(line)
     log_detail(f"Padding is {minibatches.statistics['padding_percent']:.1f}% of all columns.")

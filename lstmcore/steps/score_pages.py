@@ -31,6 +31,7 @@ def run(
     corpus: Corpus,
     start: Input,
     model: Input,
+    measured: Input,
     output: Output,
     aligned: Input | None = None,
 ) -> None:
@@ -48,7 +49,8 @@ def run(
                 write_traineddata(file := Path(folder, "start.traineddata"), original)
                 models["start"] = file
         for part, pages in parts.items():
-            found, faults = score_pages(pages, models | {"float": model}, modes, workers, rewrite)
+            models["float"] = model if part == "test" else measured
+            found, faults = score_pages(pages, models, modes, workers, rewrite)
             scores |= {part: found} if found else {}
             for line in listing(faults):
                 log.warning("%s", line)

@@ -1,9 +1,11 @@
 """Train one stage, continuing from its rolling checkpoint if that has the same key."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from lstmcore.corpus.store import Corpus
+from lstmcore.documents import read_document
 from lstmcore.engine.workers import Workers
 from lstmcore.progress import Progress
 from lstmcore.runfolder import layout
@@ -11,6 +13,7 @@ from lstmcore.steps import Input, Job, Output
 from lstmcore.training.candidates import validate_and_keep
 from lstmcore.training.checkpoint import has_trainer, read_state
 from lstmcore.training.history import Report
+from lstmcore.training.mixing import Drafts
 from lstmcore.training.stage import advise_on_cores, read_inputs, rolling_checkpoint, save_stage
 from lstmcore.training.state import TrainerState
 from lstmcore.training.trainer import Trainer, TrainingInputs
@@ -21,9 +24,26 @@ MAX_VALIDATIONS = 25  # Each may also write a named checkpoint.
 
 
 def run(
-    job: Job, stage: int, corpus: Corpus, previous: Input, minibatches: Input, output: Output
+    job: Job,
+    stage: int,
+    corpus: Corpus,
+    previous: Input,
+    minibatches: Input,
+    output: Output,
+    untranscribed: Input | None = None,
+    drafts: Input | None = None,
 ) -> None:
     inputs = read_inputs(corpus, previous, minibatches, job.settings, job.key)
+    if not (untranscribed and drafts):
+        _train(job, stage, inputs, previous, output)
+        return
+    with Corpus(untranscribed, cache_mb=job.settings.data.cache_mb) as lines:
+        drafted = read_document(drafts)
+        texts = dict(zip(drafted["lines"], drafted["texts"], strict=True))
+        _train(job, stage, replace(inputs, drafts=Drafts(lines, texts)), previous, output)
+
+
+def _train(job: Job, stage: int, inputs: TrainingInputs, previous: Path, output: Path) -> None:
     rolling = rolling_checkpoint(output, inputs)
     state = rolling.resume() or state_after(previous, inputs)
     with Workers(job.cores) as workers:
@@ -37,6 +57,7 @@ def run(
                 figures = {"CER": report.review.errors.cer}
                 if _validation_is_due(trainer) and not report.changed_weights:
                     figures["validation"] = validate_and_keep(trainer, job.checkpoints).cer
+                progress.total = trainer.recipe.lines
                 progress.advance(trainer.lines_drawn - progress.done, **figures)
 
             trainer.train(rolling, on_review, last_stage=stage)
@@ -64,7 +85,7 @@ def _announce(trainer: Trainer) -> None:
 
 
 def _validation_is_due(trainer: Trainer) -> bool:
-    if not len(trainer.validator):
+    if not len(trainer.validator) or trainer.state.measured is not None:
         return False
     validated = (review.lines for review in trainer.state.history.reviews if review.validation)
     interval = max(trainer.validator.interval, trainer.recipe.lines // MAX_VALIDATIONS)

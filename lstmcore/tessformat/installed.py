@@ -15,6 +15,9 @@ Version = tuple[int, ...]
 NEWEST: Version = (5, 5, 1)
 """The last release that changed how lines are read."""
 
+AUTO = "auto"
+"""As a start model, the installed one that suits the lines best."""
+
 _TIMEOUT_SECONDS = 20
 _LANGUAGE = re.compile(r"(script/)?[\w-]{1,60}")
 _LANGUAGES_SHOWN = 12

@@ -32,12 +32,12 @@ STORED_PARTS: dict[str, StoredForm[Any]] = {
     "TrainerState": StoredForm(
         TrainerState,
         "main best line_losses suspicions subtrainer step stage seconds stop_reason interval "
-        "history trainability max_change candidates block=block_momentum",
+        "history trainability max_change candidates block=block_momentum measured",
     ),
     "Learner": StoredForm(
         Learner,
         "weights moments rate_factors window learning_iteration training_iteration "
-        "sample_iteration skips",
+        "sample_iteration skips averaged",
     ),
     "Interval": StoredForm(Interval, "lines steps overshoot warmth=rate_share"),
     "Candidate": StoredForm(Candidate, "lines score weights"),

@@ -25,6 +25,9 @@ def carry_out(trainer: "Trainer", decision: Decision) -> None:
         case "transition":
             state.stage += 1
             trainer.tell(kind, f"{reason} Transitioned to stage {state.stage}.")
+        case "extension":
+            trainer.extend()
+            trainer.tell(kind, f"{reason} The run goes on to {trainer.recipe.lines:,} lines.")
         case "subtrainer_win" | "subtrainer_loss":
             state.main = state.learner if kind == "subtrainer_win" else state.main
             state.subtrainer = None

@@ -1,7 +1,7 @@
 """Corpus lines as the network meets them: their labels, their pixels, and how they were read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -33,7 +33,8 @@ class Draw(NamedTuple):
     """One visit to a line. `augmentation` is a strength; 0 gives the line as Tesseract reads it.
 
     `clamped` limits the inputs to ±1, as an 8-bit model does. The line is shown with light ink, to
-    be unsure of, if `negative_chance` is below the share that its polarity has.
+    be unsure of, if `negative_chance` is below the share that its polarity has. If another
+    line takes the place of `line`, then `made` gives its image, with dark ink.
     """
 
     line: int
@@ -46,6 +47,7 @@ class Draw(NamedTuple):
     debug: bool = False
     clamped: bool = False
     negative_chance: float = 1.0
+    made: Callable[[], np.ndarray] | None = None
 
 
 @dataclass(frozen=True)
@@ -96,10 +98,13 @@ class Feed:
             lambda line: polarity_of(self._image(line)) if invert else Polarity.UNCLEAR
         )
 
+    def dark_ink(self, line: int) -> np.ndarray:
+        image = self._image(line)
+        return 255 - image if self.polarity(line) is Polarity.LIGHT else image
+
     def prepare(self, draw: Draw) -> Example:
-        image, shape, truth = self._image(draw.line), self._network.input, draw.truth
-        if self.polarity(draw.line) is Polarity.LIGHT:
-            image = 255 - image
+        image = draw.made() if draw.made else self.dark_ink(draw.line)
+        shape, truth = self._network.input, draw.truth
         if draw.augmentation:
             least = truth.frames_needed * self._network.x_reduction
             scaled = augment(image, shape, draw.minibatch_seed, draw.seed, draw.augmentation, least)

@@ -15,6 +15,8 @@ EventKind = Literal[
     "subtrainer_loss",
     "rates",
     "workers",
+    "extension",
+    "finishing",
     "stop",
 ]
 
@@ -168,6 +170,9 @@ class History:
     reviews: list[Review] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     records: Records = field(default_factory=Records)
+
+    def count(self, kind: EventKind) -> int:
+        return sum(event.kind == kind for event in self.events)
 
     def add(self, review: Review) -> Report:
         """Append a review and keep the records."""

@@ -29,6 +29,7 @@ from lstmcore.text import wordlists
 from lstmcore.text.codec import Codec
 from lstmcore.text.normalise import describe
 from lstmcore.text.wordgraph import Dictionaries
+from lstmcore.training.start_model import locate, sample_cer
 
 if TYPE_CHECKING:
     from lstmcore.config.settings import Settings
@@ -43,7 +44,7 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     """Write start.h5. Its alphabet covers the training and validation lines, never the test."""
     finetune = settings.finetune
     texts = [corpus.texts[line] for line in (*corpus.train, *corpus.validation)]
-    start_path = find_model(settings.start_model) if settings.start_model else None
+    start_path = locate(settings.start_model, corpus) if settings.start_model else None
     layers = load_start(start_path, finetune) if start_path else None
     model = first_model(texts, settings, layers)
     memory = with_lines(layers.trained_lines if layers else b"", corpus.digests(corpus.train))
@@ -83,6 +84,7 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
         warnings=warnings,
         keeping=keeping,
         rehearsal=rehearsal,
+        start_cer=sample_cer(start, corpus) if start else None,
     )
     save_model(output, model, key, notes, original=start)
 

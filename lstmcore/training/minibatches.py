@@ -1,11 +1,12 @@
 """Check that the lines fit the network, and plan every minibatch of the run."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
 from lstmcore.batching.epochs import EpochPlanner
-from lstmcore.batching.minibatches import Minibatches, draw_minibatches
+from lstmcore.batching.minibatches import Course, Minibatches, draw_minibatches
 from lstmcore.config.settings import Settings
 from lstmcore.corpus import faults
 from lstmcore.corpus.fitting import unfit_lines
@@ -27,6 +28,7 @@ def choose_minibatches(
     notes: Notes,
     settings: Settings,
     lines: int | None = None,
+    untranscribed: int = 0,
 ) -> Minibatches:
     """Plan a run of as many lines as the settings or the recipe give, or of `lines`.
 
@@ -35,10 +37,15 @@ def choose_minibatches(
     train = corpus.train
     if not len(train):
         raise LstmcoreError("No line is left for training. Give more ground truth.")
-    merging, quick = settings.merge, settings.train.quick
+    merging, course = settings.merge, Course()
     if not lines:
-        lines = recipe.budget(settings.train, len(train), recipe.defaults_for(notes, quick))
-        merging = merging.for_length(lines // settings.distribute.workers, quick)
+        lines = recipe.budget(
+            settings.train, len(train), recipe.defaults_for(notes, settings.train.quick)
+        )
+        merging = merging.for_length(lines // settings.distribute.workers, settings.train.quick)
+        lesson = recipe.lesson_lines(untranscribed)
+        lessons = [lines + n * lesson for n in range(settings.teaching.rounds)] if lesson else []
+        course, lines = _course(corpus, settings, lessons), lines + lesson * len(lessons)
     if lines > recipe.MAX_LINES:
         raise LstmcoreError(
             f"The run would train {lines:,} lines, and the limit is {recipe.MAX_LINES:,}. "
@@ -54,7 +61,20 @@ def choose_minibatches(
         settings.seed,
         short_first=recipe.defaults_for(notes) is recipe.FROM_SCRATCH,
     )
-    return draw_minibatches(planner, lines, len(train), settings.merge.lines_per_task)
+    minibatches = draw_minibatches(planner, lines, len(train), settings.merge.lines_per_task)
+    return replace(minibatches, course=course)
+
+
+def _course(corpus: Corpus, settings: Settings, lessons: list[int]) -> Course:
+    """Workers share no average of the weights, and their rounds are of a fixed length."""
+    train, alone = settings.train, settings.distribute.workers == 1
+    finishes = train.finish_on_all_lines
+    if finishes is None:
+        finishes = (
+            len(corpus.train) + len(corpus.validation) <= recipe.SMALL_SET and not train.quick
+        )
+    may_go_on = alone and not (lessons or train.epochs or train.quick)
+    return Course(lessons, finishes and corpus.is_split and alone, may_go_on)
 
 
 def _check_fit(corpus: Corpus, model: Model, max_share: float) -> None:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from lstmcore.batching.minibatches import Minibatches
+from lstmcore.batching.minibatches import Course, Minibatches
 from lstmcore.config.train import TrainSettings
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.notes import Notes
@@ -20,7 +20,8 @@ class Defaults:
     """What differs between training from scratch and fine-tuning.
 
     A corpus of REFERENCE_LINES gets `epochs`. The lines to train on grow as the corpus to the
-    power of `growth`, so that a small corpus gets more epochs and a large one fewer.
+    power of `growth`, so that a small corpus gets more epochs and a large one fewer. A `warm`
+    network reads from the start, so its lines are augmented from the first step.
     """
 
     epochs: float
@@ -30,17 +31,26 @@ class Defaults:
     dropout: float
     augmentation: float
     decay_share: float = 0.5
+    splicing: float = 0.75
+    warm: bool = False
 
 
 FROM_SCRATCH = Defaults(
-    epochs=20, growth=0.4, rate_share=1.0, weight_decay=0.06, dropout=0.3, augmentation=1.4
+    epochs=28, growth=0.37, rate_share=1.0, weight_decay=0.06, dropout=0.3, augmentation=1.4
 )
+# A fine-tune lies between these two, by the CER of its start model on the training lines.
 FINE_TUNING = Defaults(
-    epochs=6, growth=0.45, rate_share=0.25, weight_decay=0.0, dropout=0.1, augmentation=1.0
+    epochs=9, growth=0.45, rate_share=0.25, weight_decay=0, dropout=0.2, augmentation=1.2, warm=True
 )
+FAR_FINE_TUNING = replace(FINE_TUNING, epochs=10, rate_share=0.6, dropout=0.3, augmentation=1.4)
+NEAR_AND_FAR_CER = (10, 45)
 # A quick run is too short to overfit, and gains from a high rate that falls for most of it.
-QUICK_FROM_SCRATCH = replace(FROM_SCRATCH, epochs=2.6, growth=0.1, rate_share=1.8, decay_share=0.8)
-QUICK_FINE_TUNING = replace(FINE_TUNING, epochs=1.1, growth=0.3, rate_share=0.5, decay_share=0.8)
+QUICK_FROM_SCRATCH = replace(
+    FROM_SCRATCH, epochs=2.6, growth=0.1, rate_share=1.8, decay_share=0.8, splicing=0
+)
+QUICK_FINE_TUNING = replace(
+    FINE_TUNING, epochs=1.1, growth=0.3, rate_share=0.5, decay_share=0.8, splicing=0
+)
 REFERENCE_LINES = 3700
 MIN_EPOCHS = 3
 MAX_LINES = 1_000_000_000
@@ -71,6 +81,16 @@ MAX_NEW_OUTPUT_BOOST = 30.0
 
 MAX_REVIEWS = 1000
 
+# Splicing falls from its default share to none between these numbers of training lines.
+SPLICED_SETS = (300, 2000)
+
+# Up to so many lines, a run ends on all of them, from this share of its length on.
+SMALL_SET, FINISH_FROM = 1000, 0.65
+# The averaged weights forget within about this share of the run.
+AVERAGED_SHARE = 0.05
+# A round of teaching is as long as so many passes over the untranscribed lines, within bounds.
+LESSON_PASSES, LESSON_LINES = 3, (1000, 12_000)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -84,9 +104,22 @@ class Recipe:
     decay_share: float
     dropout: float
     augmentation: float
+    splicing: float
+    warm: bool
+    course: Course
     lines: int
     warmup_steps: int
     review_lines: int
+
+    @property
+    def own_lines(self) -> int:
+        """The length of the run before any teaching."""
+        return self.course.lessons[0] if self.course.lessons else self.lines
+
+    @property
+    def finish_lines(self) -> float:
+        """The lines after which the validation lines join the training."""
+        return FINISH_FROM * self.lines if self.course.finishes else math.inf
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -96,6 +129,7 @@ class Recipe:
             "weight_decay": self.method.weight_decay,
             "dropout": self.dropout,
             "augmentation": self.augmentation,
+            "splicing": self.splicing,
             "max_change": self.limits.components,
             "max_change_global": self.limits.overall,
         }
@@ -106,7 +140,13 @@ def defaults_for(notes: Notes, quick: bool = False) -> Defaults:
     trained = notes.fine_tuning and not notes.fresh_layers
     if quick:
         return QUICK_FINE_TUNING if trained else QUICK_FROM_SCRATCH
-    return FINE_TUNING if trained else FROM_SCRATCH
+    if not trained:
+        return FROM_SCRATCH
+    # In whole points, so that a rounding error of the processor hardly changes the recipe.
+    distance = _rise(round(notes.start_cer or 0), *NEAR_AND_FAR_CER)
+    near, far = vars(FINE_TUNING), vars(FAR_FINE_TUNING)
+    between = {n: near[n] + distance * (far[n] - near[n]) for n in near if near[n] != far[n]}
+    return replace(FINE_TUNING, **between)
 
 
 def budget(settings: TrainSettings, lines_per_epoch: int, defaults: Defaults) -> int:
@@ -114,6 +154,12 @@ def budget(settings: TrainSettings, lines_per_epoch: int, defaults: Defaults) ->
     suited = defaults.epochs * (lines_per_epoch / REFERENCE_LINES) ** (defaults.growth - 1)
     epochs = _given(settings.epochs, suited if settings.quick else max(MIN_EPOCHS, round(suited)))
     return max(1, round(epochs * lines_per_epoch))
+
+
+def lesson_lines(untranscribed: int) -> int:
+    """Count the lines of one round of teaching."""
+    least, most = LESSON_LINES
+    return min(max(LESSON_PASSES * untranscribed, least), most) if untranscribed else 0
 
 
 def default_rate(optimizer: str, minibatch: int, defaults: Defaults) -> float:
@@ -155,6 +201,8 @@ def resolve(
         method = replace(method, boosted_outputs=tuple(notes.new_codes), boost=boost)
     lines = minibatches.lines_before(len(minibatches))
     regularisation = _regularisation(lines / minibatches.lines_per_epoch)
+    many = _rise(math.log(minibatches.lines_per_epoch), *map(math.log, SPLICED_SETS))
+    splicing_gain = (1 - many) * _rise(lines / minibatches.lines_per_epoch, *REGULARISED_EPOCHS)
     return Recipe(
         settings=settings,
         matrices=matrices,
@@ -164,6 +212,9 @@ def resolve(
         decay_share=_given(settings.decay_share, defaults.decay_share),
         dropout=_given(settings.dropout, defaults.dropout * regularisation),
         augmentation=_given(settings.augmentation, defaults.augmentation * regularisation),
+        splicing=_given(settings.splicing, defaults.splicing * splicing_gain),
+        warm=defaults.warm,
+        course=minibatches.course,
         lines=lines,
         warmup_steps=min(settings.warmup_steps, int(MAX_WARMUP_SHARE * len(minibatches))),
         review_lines=max(settings.review_lines, lines // MAX_REVIEWS),
@@ -175,9 +226,12 @@ def _given(setting: Value | None, otherwise: Value) -> Value:
 
 
 def _regularisation(epochs: float) -> float:
-    few, many = REGULARISED_EPOCHS
-    rise = min(max((epochs - few) / (many - few), 0), 1)
-    return LEAST_REGULARISATION + (1 - LEAST_REGULARISATION) * rise
+    return LEAST_REGULARISATION + (1 - LEAST_REGULARISATION) * _rise(epochs, *REGULARISED_EPOCHS)
+
+
+def _rise(value: float, low: float, high: float) -> float:
+    """Go from 0 at `low` to 1 at `high`."""
+    return min(max((value - low) / (high - low), 0), 1)
 
 
 def _limits(

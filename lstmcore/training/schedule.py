@@ -14,9 +14,14 @@ MAX_RESTARTS = 2
 MAX_RETURNS = 6  # After so many returns to one state, the rate is not the cause.
 MAX_OVERSHOOT = 2.0  # Steps that max-change has to shorten by more than this mean a bad rate.
 COLLAPSE_SHARE = 0.8  # From a poor best, losing this share of what it gained is divergence too.
+HARDEST_START = 35.0  # the highest BCER that the distortions of a new stage explain
 STALL_FACTOR = 1.5
 RACE_MARGIN = 3 / 128
 FLAT_LOSS = 0.97  # A loss that stays above this share of what it was is not falling.
+# A run goes on, by this share of its planned length each time, while its training CER is above
+# UNFINISHED_CER and its loss has fallen to STILL_FALLING over the last 30% of its lines.
+EXTENSION_SHARE, MAX_EXTENSIONS = 0.5, 4
+UNFINISHED_CER, STILL_FALLING = 20.0, 0.95
 
 _RETURNS = ("rollback", "restart", "subtrainer_start")
 
@@ -55,7 +60,7 @@ def decide(history: History, recipe: Recipe, may_race: bool = True) -> list[Deci
     correction = None
     if recipe.settings.self_correction and not stop:
         correction = _correction(history, recipe, may_race)
-    decision = stop or correction or _transition(latest, recipe)
+    decision = stop or correction or _transition(latest, recipe) or _extension(history, recipe)
     return [decision] if decision else []
 
 
@@ -74,15 +79,32 @@ def _stop(latest: Review, recipe: Recipe) -> Decision | None:
 
 def _transition(latest: Review, recipe: Recipe) -> Decision | None:
     settings, error = recipe.settings, latest.errors.bcer
-    if latest.stage == STAGES - 1:
+    if latest.stage >= STAGES - 1:
+        coming = recipe.course.lessons[latest.stage - (STAGES - 1) :]
+        if coming and latest.lines >= coming[0]:
+            return Decision("transition", "The untranscribed lines are to be drafted.")
         return None
     if error <= settings.transition_error:
         return Decision("transition", f"The training BCER is down to {error:.2f}%.")
-    if latest.lines >= settings.transition_share * recipe.lines:
+    if latest.lines >= settings.transition_share * recipe.own_lines:
         return Decision(
             "transition", f"The stage has had its share of the run (BCER {error:.2f}%)."
         )
     return None
+
+
+def _extension(history: History, recipe: Recipe) -> Decision | None:
+    """Put off the end, just before the rate would fall, if the network is still learning."""
+    latest, extensions = history.reviews[-1], history.count("extension")
+    deadline = min((1 - recipe.decay_share) * recipe.lines, recipe.finish_lines)
+    is_due = latest.lines < deadline <= latest.lines + 2 * recipe.review_lines
+    if not (recipe.course.may_go_on and is_due and extensions < MAX_EXTENSIONS):
+        return None
+    earlier = [review for review in history.reviews if review.lines <= 0.7 * latest.lines]
+    is_falling = earlier and latest.errors.loss < STILL_FALLING * earlier[-1].errors.loss
+    if latest.errors.cer < UNFINISHED_CER or not is_falling:
+        return None
+    return Decision("extension", f"The training CER is {latest.errors.cer:.1f}% and still falling.")
 
 
 def _correction(history: History, recipe: Recipe, may_race: bool) -> Decision | None:
@@ -102,7 +124,7 @@ def _correction(history: History, recipe: Recipe, may_race: bool) -> Decision | 
         )
     if best is None:
         return _never_started(history, recipe, returns)
-    if _diverged(latest, best.errors.bcer, recipe):
+    if _diverged(latest, _usual_error(history, best), recipe):
         return Decision(
             "rollback",
             f"Divergence! BCER rose from {best.errors.bcer:.2f}% to {latest.recent_error:.2f}%.",
@@ -110,6 +132,15 @@ def _correction(history: History, recipe: Recipe, may_race: bool) -> Decision | 
             per_layer=recipe.settings.per_layer_rates and not returns,
         )
     return _stalled(history, recipe, best, returns) if may_race else None
+
+
+def _usual_error(history: History, best: Review) -> float:
+    """A new stage has harder lines, so until it has a best of its own, go by how it began."""
+    stage = history.reviews[-1].stage
+    if best.stage == stage:
+        return best.errors.bcer
+    own = min(review.recent_error for review in history.reviews if review.stage == stage)
+    return max(best.errors.bcer, min(own, HARDEST_START))
 
 
 def _diverged(review: Review, best_error: float, recipe: Recipe) -> bool:

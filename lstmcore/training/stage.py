@@ -50,6 +50,9 @@ def advise_on_cores(minibatches: Minibatches, cores: int) -> None:
 def round_steps(round_index: int, state: TrainerState, inputs: TrainingInputs) -> range:
     """Share the remaining minibatches among the rounds that are left, equally among the workers."""
     workers, rounds = inputs.settings.distribute.workers, inputs.settings.distribute.rounds
-    left = 0 if state.stop_reason else len(inputs.minibatches) - state.step
+    end = len(inputs.minibatches)
+    if lessons := inputs.minibatches.course.lessons:
+        end = int(inputs.minibatches.offsets.searchsorted(lessons[0]))
+    left = 0 if state.stop_reason else max(end - state.step, 0)
     count = workers * math.ceil(left / (workers * (rounds - round_index)))
     return range(state.step, state.step + min(count, left))

@@ -29,6 +29,7 @@ class Learner:
     training_iteration: int = 0
     sample_iteration: int = 0
     skips: int = 0  # Unusable lines since the last usable one.
+    averaged: np.ndarray | None = None  # The weights' moving mean, in a run that needs it.
 
     def copy(self) -> "Learner":
         return deepcopy(self)
@@ -76,6 +77,7 @@ class TrainerState:
     `best` is the learner to go back to, at first the initial one. While there is a `subtrainer`,
     it trains and `main` waits. For each corpus line, `line_losses` has the loss at its last visit
     (NaN if none) and `suspicions` the number of its last visits in a row that were suspicious.
+    `measured` are the averaged weights from just before the validation lines joined the training.
     """
 
     main: Learner
@@ -93,6 +95,7 @@ class TrainerState:
     max_change: MaxChangeStats = field(default_factory=MaxChangeStats)
     candidates: list[Candidate] = field(default_factory=list)
     block_momentum: BlockMomentum | None = None
+    measured: np.ndarray | None = None
 
     @classmethod
     def initial(cls, weights: np.ndarray, corpus_lines: int) -> "TrainerState":

@@ -23,6 +23,8 @@ def tally(state: TrainerState, draws: list[Draw], visits: list[Visit], window: i
         rows.append(visit.errors._replace(skips=learner.skips) if learner.skips else visit.errors)
         learner.skips = 0
         learner.learning_iteration += visit.trainability != "perfect"
+        if draw.made:
+            continue
         state.line_losses[draw.line] = visit.errors.loss
         # Until the network reads well, it disagrees with good transcriptions too.
         suspicious = visit.trainability == "suspicious" and state.stage > 0

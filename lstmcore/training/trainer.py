@@ -1,6 +1,7 @@
 """The trainer: steps through the plan, reviews its progress, and does what the schedule says."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +26,8 @@ from lstmcore.training.corrections import carry_out
 from lstmcore.training.debug import Debugger
 from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, Report, Review
-from lstmcore.training.recipe import RATE_GROWTH, resolve
+from lstmcore.training.mixing import Drafts, Mixer
+from lstmcore.training.recipe import AVERAGED_SHARE, RATE_GROWTH, resolve
 from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
 from lstmcore.training.state import Interval, Learner, TrainerState
 from lstmcore.training.tally import tally
@@ -34,6 +36,7 @@ from lstmcore.training.validation import Validator
 log = logging.getLogger(__name__)
 
 _DRAW_STREAM = 1  # Keeps these random numbers apart from those that plan the epochs.
+_PLANNED_EVENTS = ("transition", "extension", "finishing", "stop")
 
 # Only the 8-bit file clamps its inputs. That loses detail, so it takes more lines to learn.
 CLAMPED_SHARE = 0.6
@@ -53,6 +56,7 @@ class TrainingInputs:
     settings: Settings
     key: str
     open_ended: bool = False
+    drafts: Drafts | None = None
 
 
 class Trainer:
@@ -73,6 +77,10 @@ class Trainer:
         invert, rehearsal = inputs.settings.data.invert, inputs.notes.rehearsal[CHECK_LINES:]
         self._feed = Feed(inputs.corpus, inputs.model, invert, True, draw_lines(rehearsal))
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
+        self._mixer = Mixer(self._feed, inputs.model, recipe.splicing, inputs.drafts, workers)
+        self._extension_steps = math.ceil(schedule.EXTENSION_SHARE * len(inputs.minibatches))
+        for _ in range(state.history.count("extension")):
+            self.extend()
         self._clock = time.monotonic()
 
     @property
@@ -117,9 +125,11 @@ class Trainer:
         last_stage: int = STAGES - 1,
     ) -> None:
         """Train until the schedule stops the run or leaves `last_stage`."""
-        state, steps = self.state, len(self.inputs.minibatches)
+        state = self.state
         with rolling.saving(self.save) as tick:
-            while not state.stop_reason and state.stage <= last_stage and state.step < steps:
+            while not state.stop_reason and state.stage <= last_stage:
+                if state.step >= (steps := len(self.inputs.minibatches)):
+                    break
                 self.step()
                 if state.step == steps:
                     due = not self.inputs.open_ended
@@ -153,26 +163,34 @@ class Trainer:
             if update and update.restraint.acted:
                 self._debugger.show_restraint(update.restraint)
         state.step += 1
+        self._average()
         before, self._clock = self._clock, time.monotonic()
         state.seconds += self._clock - before
+
+    def extend(self) -> None:
+        """Make the run longer. Its last minibatches come again, under other distortions."""
+        minibatches = self.inputs.minibatches.with_last_again(self._extension_steps)
+        self.inputs = replace(self.inputs, minibatches=minibatches)
+        self.recipe = replace(self.recipe, lines=len(minibatches.lines))
 
     def draws(self, step: int) -> list[Draw]:
         """Decide all that is random about a minibatch, from the seed and the step alone."""
         settings, lines = self.recipe.settings, self.inputs.minibatches[step]
         rng = np.random.default_rng([self.inputs.settings.seed, step, _DRAW_STREAM])
-        lines = [*lines, *self._rehearsed(step)]
+        own, lines = len(lines), [*lines, *self._rehearsed(step)]
         minibatch_seed, *seeds = rng.integers(2**31, size=len(lines) + 1).tolist()
         turned = (rng.random(len(lines)) < 0.5).tolist()
         clamped = (rng.random(len(lines)) < CLAMPED_SHARE).tolist()
         negative_chances = rng.random(len(lines)).tolist()
         first = self.inputs.minibatches.lines_before(step)
-        return [
+        augmented = self.state.stage or self.recipe.warm
+        draws = [
             Draw(
                 line,
                 self._feed.truth(line),
                 seeds[place],
                 minibatch_seed,
-                augmentation=self.recipe.augmentation if self.state.stage else 0.0,
+                augmentation=self.recipe.augmentation if augmented else 0.0,
                 upside_down=settings.randomly_rotate and turned[place],
                 skip_if_perfect=(step + place) % (settings.perfect_sample_delay + 1) > 0,
                 debug=self._debugger.wants(first + place),
@@ -181,6 +199,9 @@ class Trainer:
             )
             for place, line in enumerate(lines)
         ]
+        if self.state.stage:
+            draws[:own] = self._mixer.mix(draws[:own], rng, self.state.measured)
+        return draws
 
     def gradient(
         self, weights: np.ndarray, draws: list[Draw]
@@ -220,7 +241,20 @@ class Trainer:
     def tell(self, kind: EventKind, message: str) -> None:
         """Log an event and add it to the history."""
         self.state.history.events.append(Event(self.lines_drawn, kind, message))
-        log.log(logging.INFO if kind in ("transition", "stop") else logging.WARNING, "%s", message)
+        log.log(logging.INFO if kind in _PLANNED_EVENTS else logging.WARNING, "%s", message)
+
+    def _average(self) -> None:
+        """Keep the moving mean of the weights, and set it aside when the finishing begins."""
+        state, learner, course = self.state, self.state.learner, self.recipe.course
+        if not (course.lessons or (course.finishes and state.measured is None)):
+            return
+        if learner.averaged is None:
+            learner.averaged = learner.weights.copy()
+        share = min(1 / (AVERAGED_SHARE * min(2 * state.step, len(self.inputs.minibatches))), 1)
+        learner.averaged += np.float32(share) * (learner.weights - learner.averaged)
+        if state.measured is None and self.lines_drawn >= self.recipe.finish_lines:
+            state.measured = learner.averaged.copy()
+            self.tell("finishing", "The model is set aside to be scored, and trains on all lines.")
 
     def _rehearsed(self, step: int) -> list[int]:
         """Take the rehearsal lines in turn, and sort those of a minibatch by width."""

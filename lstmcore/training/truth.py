@@ -25,15 +25,22 @@ class Truth(NamedTuple):
 
 
 def truth_of(text: str, width: int, height: int, model: Model) -> Truth:
+    """Describe a text whose unscaled image has this size."""
+    try:
+        return truth_of_ids(model.codec.visual_ids(text), width, height, model, text)
+    except Unencodable:
+        nothing = truth_of_ids([], width, height, model, text)
+        return nothing._replace(normed=text, frames_needed=0, obstacle="unencodable")
+
+
+def truth_of_ids(ids: list[int], width: int, height: int, model: Model, text: str) -> Truth:
+    """Describe symbols from left to right."""
     network, codec = model.network, model.codec
     width, height = scaled_size(width, height, network.input)
     frames = network.frames(width, None if network.input.height else height)
-    try:
-        labels, normed = codec.encode(text), codec.normed(codec.visual_ids(text))
-    except Unencodable:
-        return Truth(text, np.empty(0, np.int32), text, width, frames, 0, "unencodable")
+    labels = np.array([code for id_ in ids for code in codec.recoder.codes[id_]], np.int32)
     needed = max(network.frames_needed(labels), 1)
     obstacle: Literal["too_narrow"] | None = (
         None if network.can_fit(labels, frames) else "too_narrow"
     )
-    return Truth(text, labels, normed, width, frames, needed, obstacle)
+    return Truth(text, labels, codec.normed(ids), width, frames, needed, obstacle)

@@ -34,6 +34,10 @@ class Validator:
         return len(self._draws)
 
     @property
+    def characters(self) -> int:
+        return sum(len(draw.truth.text) for draw in self._draws)
+
+    @property
     def interval(self) -> int:
         """The training lines to leave between two validations."""
         return TRAINING_LINES_PER_LINE_READ * len(self)

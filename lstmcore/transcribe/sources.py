@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from lstmcore.corpus.faults import counted
 from lstmcore.corpus.filenames import TEXT_SUFFIX, families_in, images_of
+from lstmcore.corpus.scan_files import scan_files
 from lstmcore.corpus.splitting import lot
 from lstmcore.errors import LstmcoreError
-from lstmcore.pages.scans import Page, pages_of, scan_files
+from lstmcore.pages.scans import Page, pages_of
 from lstmcore.transcribe.pairs import TRAINING, VALIDATION
 
 log = logging.getLogger(__name__)

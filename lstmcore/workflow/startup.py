@@ -33,6 +33,7 @@ from lstmcore.workflow.notice import Notice
 from lstmcore.workflow.start_models import lines_seen_by, with_copies, work_folders
 from lstmcore.workflow.sweep import SweepPoint, sweep_points
 
+ALL_SOURCES = (*SOURCES, "untranscribed")
 COUNTED_FACTS = ("fold", "destination", "runs", "tesseract", "trained_lines")
 
 
@@ -70,7 +71,7 @@ class Startup:
         self.contents = Contents(self.settings.folder)
         # Now, so that a mistyped path leaves no folder behind.
         files = file_settings(dotted_values(self.settings))
-        self.contents.of_settings({name: files[name] for name in SOURCES if name in files})
+        self.contents.of_settings({name: files[name] for name in ALL_SOURCES if name in files})
         self.notice = Notice(self.settings)
         self._directory = str(Path.cwd())
         self._lock: BinaryIO | None = None
@@ -154,7 +155,7 @@ class Startup:
 def _refuse_sources_among_results(settings: Settings) -> None:
     """The run would write among these lines, read its own results as lines, or prune them."""
     folder = Path(os.path.realpath(settings.folder))  # Path.resolve fails on a loop of links.
-    for source in (source for name in SOURCES for source in getattr(settings, name)):
+    for source in (source for name in ALL_SOURCES for source in getattr(settings, name)):
         real = Path(os.path.realpath(source))
         if real == folder or real.is_relative_to(folder / layout.WORK):
             raise LstmcoreError(

@@ -17,7 +17,7 @@ from lstmcore.runfolder.digests import digest
 MAX_RUNS = 1000
 MAX_LABEL_LENGTH = 60
 SHARED_BY_ALL_RUNS = (
-    *("ground_truth", "validation_data", "test_data", "data", "render"),
+    *("ground_truth", "validation_data", "test_data", "untranscribed", "data", "render"),
     *("name", "output", "sweep", "folds", "cluster"),
 )
 

@@ -57,14 +57,15 @@ class Steps:
     def export(self, best=None):
         inputs = self.folder / "start.h5", best or self.folder / "best.h5"
         decisions = self.folder / "decisions.json"
-        export.run(self.job, self.corpus, *inputs, *self.models, decisions)
+        export.run(
+            self.job, self.corpus, *inputs, *self.models, self.folder / "measured", decisions
+        )
         return Decisions(**json.loads(decisions.read_text()))
 
     def evaluate(self):
         inputs = self.folder / "start.h5", self.folder / "best.h5", *self.models
-        others = (
-            self.folder / name for name in ("decisions.json", "evaluation.h5", "metrics.json")
-        )
+        names = "measured", "decisions.json", "evaluation.h5", "metrics.json"
+        others = (self.folder / name for name in names)
         evaluate.run(self.job, self.corpus, *inputs, *others)
         return self.metrics
 

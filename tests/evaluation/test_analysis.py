@@ -55,8 +55,15 @@ def test_the_shortlist_has_the_hardest_and_the_untrained_training_lines():
     assert shortlist(np.arange(8), losses, texts, 0) == []
 
 
-def test_a_wrong_sentence_outranks_a_slip_in_a_short_line():
+def test_the_surest_fault_comes_first_with_the_line_that_it_resembles():
     truths = ["7", "the first of two lines", "a quite different one", "right"]
     texts = ["1", "a quite different one", "the first of two lines", "right"]
-    ranked = rank(truths, texts, 10)
+    ranked = rank(truths, texts, [3, 90, 80, 0], 10)
     assert [(line.position, line.resembles) for line in ranked] == [(1, 2), (2, 1), (0, None)]
+
+
+def test_lines_with_one_placeholder_or_one_difference_count_as_one_fault():
+    truths = ["~~~", "a-b", "~~~", "one word", "c-d e-f", "~~~"]
+    texts = ["some", "a=b", "other", "one more word", "c=d e=f", "text"]
+    ranked = rank(truths, texts, [50, 5, 60, 40, 9, 55], 3)
+    assert [(line.position, line.repeats) for line in ranked] == [(2, [5, 0]), (3, []), (4, [1])]

@@ -59,7 +59,9 @@ def test_words_are_broken_only_where_the_dictionary_needs_it(tmp_path, doubtful,
     if doubtful:
         image = (0.49 * image + 0.51 * paint(codec.encode("กขงกขง"), codec.blank)).astype("uint8")
     save_model(tmp_path / "model.h5", model, "key")
-    files = [tmp_path / name for name in ("model.h5", "model.h5", "float", "int8", "decisions")]
+    files = [
+        tmp_path / name for name in ("model.h5", "model.h5", "float", "int8", "measured", "json")
+    ]
     export.run(Job(load_settings(), "key", 1), Lines([text] * 6, [image] * 6, 5), *files)
     delivered = load_model(tmp_path / "float").codec
     assert delivered.alphabet.entries[-1].script == script

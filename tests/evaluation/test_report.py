@@ -41,7 +41,10 @@ def test_the_report_of_a_run_is_whole_and_offline(run, tmp_path):
     write_report(run.folder / "evaluation.h5", tmp_path / "report.html", tmp_path / "suspects.tsv")
     page = Page(tmp_path / "report.html")
     sections = page.values("section", "id")
-    assert " ".join(sections) == "verdict curves errors worst suspects rejected statistics settings"
+    assert (
+        " ".join(sections)
+        == "verdict curves errors worst suspects rejected statistics next settings"
+    )
     assert {link[1:] for link in page.values("a", "href")} == set(sections[1:])
     assert all(source.startswith("data:image/png;") for source in page.values("img", "src"))
     assert not {"script", "link", "b"} & {tag for tag, _ in page.tags}

@@ -5,16 +5,27 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 from lstmcore.corpus.splitting import ROLES
 from lstmcore.documents import write_document
+from lstmcore.engine.recognition import Recognizer
+from lstmcore.engine.workers import Workers
+from lstmcore.evaluation.line_set import LineSet
 from lstmcore.evaluation.scores import score
+from lstmcore.evaluation.scoring import read_and_score
 from lstmcore.evaluation.store import read_evaluation
+from lstmcore.evaluation.suspects import log_odds
+from lstmcore.images.decode import read_image
+from lstmcore.model.trained_lines import among
+from lstmcore.report.advice import next_steps
 from lstmcore.report.summary import closing_lines, usage_command
+from lstmcore.tessformat.installed import followed_version
+from lstmcore.tessformat.loading import load_model
 from tests.evaluation.conftest import SWAPPED
 from tests.samples import page_of, pairs
 
-STEP_INPUTS = ("start.h5", "best.h5", "decisions.json")
+STEP_INPUTS = ("measured", "start.h5", "best.h5", "decisions.json")
 
 
 def test_metrics_hold_the_promised_keys(run):
@@ -106,3 +117,53 @@ def test_lines_that_the_network_cannot_learn_are_reported_as_rejected(run, tmp_p
 
 def test_the_command_for_a_vertical_model_turns_the_image():
     assert usage_command(Path("columns.traineddata"), vertical=True).endswith("--psm 5")
+
+
+def test_a_sure_difference_outranks_a_longer_one_in_a_ruined_image(run):
+    images, truths = pairs(run.folder / "lines")
+    clear, truth = read_image(images[-1]), truths[-1]
+    ruined = (clear + np.random.default_rng(0).normal(0, 150, clear.shape)).clip(0, 255)
+    lines = LineSet(
+        "abc",
+        [truth[:3] + truth[5:], truth, truth],
+        [clear.view, ruined.astype(np.uint8).view, clear.view],
+    )
+    with Workers(1) as workers:
+        reader = Recognizer(load_model(run.models[0]), workers, (5, 3, 0))
+        scored = read_and_score(reader, lines)
+        dropped, unsure, right = log_odds(reader, scored)
+    assert Levenshtein.distance(truth, scored.texts[1]) > 2
+    assert dropped > unsure > right == 0
+
+
+def test_validation_figures_are_of_the_model_that_never_saw_those_lines(run):
+    assert run.metrics["delivery"]["finished_on_all_lines"]
+    assert "before it went on to train on these lines" in run.metrics["notes"][0]
+    lines, unaware = (
+        LineSet.of(run.corpus, run.corpus.validation),
+        load_model(run.folder / "measured"),
+    )
+    assert not any(among(unaware.trained_lines, run.corpus.digests(run.corpus.validation)))
+    with Workers(1) as workers:
+        scored = read_and_score(Recognizer(unaware, workers, followed_version()), lines)
+    assert run.metrics["validation"]["models"]["float"] == scored.scores
+
+
+@pytest.mark.parametrize(
+    ("own", "start", "others", "advice"),
+    [
+        (4, None, [], "Train for longer, with --epochs 24"),
+        (0, None, [], "Transcribe more lines"),
+        (0, None, [], "--untranscribed"),
+        (0, None, [], "were misread, and are rare in training: q (1)."),
+        (0, None, [{"name": "frk", "cer": 20}], "Try --start-model frk"),
+        (0, 30, [{"name": "frk", "cer": 10}], "Try --start-model frk"),
+    ],
+)
+def test_the_advice_follows_the_evidence(run, own, start, others, advice):
+    metrics = run.metrics | {"training_sample": {"cer": own}, "start_sample_cer": start}
+    metrics["test"] |= {"cer": 5, "cer_interval": [4, 6]}
+    findings = {"characters": [{"character": "q", "missed": 2}, {"character": "a", "missed": 9}]}
+    said = " ".join(next_steps(metrics, findings, ["a" * 50, "q"], others))
+    assert advice in said
+    assert ("--start-model" in said) == bool(others)

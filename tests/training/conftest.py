@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from lstmcore.training.trainer import Trainer
 from tests.training.toy import Toy, write_lines
 
 
@@ -21,3 +22,24 @@ def toy(toy_lines, tmp_path):
 @pytest.fixture(scope="session")
 def finished(toy_lines, tmp_path_factory):
     return Toy(toy_lines, tmp_path_factory.mktemp("finished")).train()
+
+
+@pytest.fixture
+def after_steps(monkeypatch):
+    """Do something once after each of the given steps, and return the steps taken."""
+    step, taken = Trainer.step, []
+
+    def arrange(steps, action):
+        pending = set(steps)
+
+        def watched(trainer):
+            step(trainer)
+            taken.append(trainer.state.step)
+            if trainer.state.step in pending:
+                pending.remove(trainer.state.step)
+                action()
+
+        monkeypatch.setattr(Trainer, "step", watched)
+        return taken
+
+    return arrange

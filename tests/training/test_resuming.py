@@ -10,7 +10,6 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored
 from lstmcore.training.checkpoint import read_state
-from lstmcore.training.trainer import Trainer
 from tests.training.toy import Toy
 
 
@@ -20,27 +19,6 @@ class Killed(BaseException):
 
 def kill(*_):
     raise Killed
-
-
-@pytest.fixture
-def after_steps(monkeypatch):
-    """Do something once after each of the given steps, and return the steps taken."""
-    step, taken = Trainer.step, []
-
-    def arrange(steps, action):
-        pending = set(steps)
-
-        def watched(trainer):
-            step(trainer)
-            taken.append(trainer.state.step)
-            if trainer.state.step in pending:
-                pending.remove(trainer.state.step)
-                action()
-
-        monkeypatch.setattr(Trainer, "step", watched)
-        return taken
-
-    return arrange
 
 
 def train_with_signals(run, after_steps, number, moments):

@@ -11,8 +11,8 @@ from PIL import Image
 
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.notes import Notes
-from lstmcore.model.store import load_stored
-from lstmcore.training.checkpoint import read_state
+from lstmcore.model.store import load_stored, read_notes
+from lstmcore.training.checkpoint import read_state, write_checkpoint
 from lstmcore.training.minibatches import choose_minibatches
 from tests.training.toy import Toy, draw, write_lines
 
@@ -34,20 +34,31 @@ def test_counters_add_up(finished):
     assert 0 < kinds["perfect"] == counters["training_iteration"] - counters["learning_iteration"]
 
 
-def test_the_best_candidate_is_delivered_and_the_rest_pruned(finished):
+def test_the_last_weights_are_delivered_and_checkpoints_pruned(finished):
     selection = finished.history["selection"]
-    best = min(selection["candidates"], key=lambda each: (each["cer"], each["loss"]))
-    assert selection["chosen"] == best["name"]
-    names = [each["name"] for each in selection["candidates"]]
+    last, *names = [each["name"] for each in selection["candidates"]]
+    assert selection["chosen"] == last
+    assert np.array_equal(finished.weights, load_stored(finished.stage_file(1)).weights)
     assert names[4] == "mean of the best 2"
     assert {path.stem for path in finished.checkpoints.glob("*.h5")} == set(names[:4])
+
+
+def test_last_weights_that_are_clearly_worse_give_way_to_the_best_candidate(toy, finished):
+    run, last = toy(), finished.stage_file(1)
+    state = read_state(last)
+    state.main.weights = state.main.weights[::-1].copy()
+    write_checkpoint(run.stage_file(1), load_stored(last), read_notes(last), state, "key")
+    selection = run.maintain(run.stage_file(1)).history["selection"]
+    best = min(selection["candidates"], key=lambda each: (each["cer"], each["loss"]))
+    assert selection["chosen"] == best["name"]
+    names = [each["name"] for each in selection["candidates"][1:]]
     kept = [load_stored(finished.checkpoints / f"{name}.h5").weights for name in names[:4]]
     weights = kept + [np.mean(kept[: int(name.split()[-1])], axis=0) for name in names[4:]]
-    assert np.array_equal(finished.weights, weights[names.index(best["name"])])
+    assert np.array_equal(run.weights, weights[names.index(best["name"])])
 
 
 def test_named_checkpoints_are_light_and_stage_files_full(finished):
-    assert not read_state(next(finished.checkpoints.iterdir())).candidates
+    assert not read_state(next(finished.checkpoints.glob("*.h5"))).candidates
     assert len(read_state(finished.stage_file(1)).candidates) == 4
 
 

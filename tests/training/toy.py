@@ -22,6 +22,8 @@ SETTINGS = {
     "train.dropout": 0.02,
     "train.augmentation": 0.1,
     "train.transition_share": 0.8,
+    "train.splicing": 0,
+    "train.finish_on_all_lines": False,
 }
 
 

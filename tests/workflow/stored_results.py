@@ -32,6 +32,8 @@ CHANGES = {
     "train.epochs": 0.6,
     "train.transition_share": 0.3,
     "train.review_lines": 32,
+    "train.splicing": 0.5,
+    "train.finish_on_all_lines": True,
     "merge.opening_lines": 16,
     "distribute.rounds": 1,
     "export.keep_start_if_better": False,
@@ -93,6 +95,10 @@ def evaluated(path):
     return [shape_of(metrics), metrics["lines"]], [metrics["test"]["cer"] / 100]
 
 
+def drafted(path):
+    return None, [len(json.loads(path.read_text())["lines"]) / 100]
+
+
 def reported(path):
     return sorted(set(re.findall(r"<(?:section|h[123])\b[^>]*>", path.read_text()))), []
 
@@ -127,9 +133,11 @@ PAGE_RESULTS = {
 RESULTS = {
     "render": ("render/lines", rendered),
     "load": ("load/corpus.h5", loaded),
+    "gather": ("gather/untranscribed.h5", loaded),
     "initialise": ("*/initialise/start.h5", started),
     "merge": ("*/merge/minibatches.h5", merged),
     "train": ("*/train-*/stage.h5", trained),
+    "draft": ("draft/drafts.json", drafted),
     "train_worker": ("*/round-*/round.h5", trained),
     "average_workers": ("*/round-*/round.h5", trained),
     "maintain": ("*/maintain/best.h5", trained),
@@ -150,6 +158,13 @@ def current_results(folder):
     run([*lstmcore, "train", lines, "--test-data", test, "--config", "toy.yaml"], folder)
     digits = ["--set", "render={patterns: ['#{6}'], lines: 4}", "--output", work / "render/lines"]
     run([*lstmcore, "steps", "render", *digits], folder)
+    # After whole rounds of teaching, the weights would differ between processors.
+    corpus, gathered = work / "load/corpus.h5", work / "gather/untranscribed.h5"
+    sources = "--set", f"untranscribed={write_lines(folder / 'more', 40, seed=2)}"
+    run([*lstmcore, "steps", "gather", "--corpus", corpus, *sources, "--output", gathered], folder)
+    teacher = max(work.glob("*/train-1/stage.h5"), key=lambda path: _place(path, work))
+    given = "--stage=2", "--corpus", corpus, "--untranscribed", gathered, "--previous", teacher
+    run([*lstmcore, "steps", "draft", *given, "--output", work / "draft/drafts.json"], folder)
     results = _described(RESULTS, work)
     if any(model.stem == "eng" for model in installed_models()):
         pages = [SAMPLE / "train", "--test-data", SAMPLE / "test", "--start-model", "eng"]

@@ -121,7 +121,7 @@ def test_evaluation_follows_the_tesseract_of_the_host_that_started_the_run(
     assert told["counted"]["tesseract"] == told["facts"]["tesseract"]
     names = {"corpus": "corpus.h5", "start": "start.h5", "best": "best.h5"}
     names |= {"model": "export/model.traineddata", "fast-model": "model_fast.traineddata"}
-    names |= {"decisions": "decisions.json"}
+    names |= {"decisions": "decisions.json", "measured": "measured.traineddata"}
     inputs = [f"--{role}={work_file(reference, f'**/{name}')}" for role, name in names.items()]
     generators = []
     for told["facts"]["tesseract"] in ("5.3.0", "5.5.1"):

@@ -159,4 +159,4 @@ def test_a_model_of_ours_is_not_validated_on_lines_that_it_was_trained_on(
     assert remembered >= set(map(mark_of, lines(fresh, "train") | lines(reference, "train")))
 
     seen = replace(fresh, lines=more).train(*onward, "--validation-data", reference.lines)
-    assert "the figures are too good" in seen.stdout
+    assert "figures are too good" in seen.stdout

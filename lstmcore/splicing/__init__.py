@@ -1,0 +1,1 @@
+"""New training lines, spliced from pieces of the transcribed ones."""

@@ -1,0 +1,86 @@
+"""Store the lines that have no text, cut from pages where need be, without any that have one."""
+
+import logging
+import tempfile
+from functools import partial
+
+import numpy as np
+
+from lstmcore import hdf5
+from lstmcore.corpus.checks import Line, pixel_digest
+from lstmcore.corpus.faults import EXAMPLES_PER_KIND, Fault, counted, listing, printable, refusal
+from lstmcore.corpus.pool import map_in_order
+from lstmcore.corpus.shapes import is_light_on_dark, rows_of_page
+from lstmcore.corpus.splitting import ALWAYS_TRAIN, TRAIN
+from lstmcore.corpus.store import Corpus, write_lines
+from lstmcore.corpus.survey import Member
+from lstmcore.errors import LstmcoreError
+from lstmcore.files import available_cores
+from lstmcore.images.decode import encode_png, to_array
+from lstmcore.pages.finding import cut_line, find_lines
+from lstmcore.pages.scans import Page, list_pages
+from lstmcore.pages.tesseract import require_tesseract
+from lstmcore.progress import Progress
+from lstmcore.steps import Input, Job, Output
+
+log = logging.getLogger(__name__)
+
+MOST_LINES = 20_000  # More would not be drawn even once.
+
+
+def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None) -> None:
+    settings, known = job.settings, set(corpus.digests(range(len(corpus))))
+    pages = list_pages(settings.untranscribed, skip=settings.folder)
+    pages += list_pages([unaligned] if unaligned else [])
+    # Should the limit be reached, the lines still come from all over the sources.
+    pages = [pages[at] for at in np.random.default_rng(0).permutation(len(pages))]
+    read = partial(_lines_of, invert=settings.data.invert, vertical=bool(settings.data.vertical))
+    members, faults, skipped = [], [], 0
+    with (
+        hdf5.create(output, "corpus", job.key) as file,
+        tempfile.TemporaryFile(dir=output.parent) as spool,
+        Progress("Gathering", len(pages), "images") as progress,
+    ):
+        for found in map_in_order(read, pages, job.cores or available_cores(), 0):
+            for line in found:
+                if isinstance(line, Fault):
+                    faults.append(line)
+                elif line.digest in known:
+                    skipped += 1
+                else:
+                    known.add(line.digest)
+                    place, line.encoded = (spool.tell(), spool.write(line.encoded)), b""
+                    members.append(Member(line, 0, TRAIN, ALWAYS_TRAIN, place))
+            progress.advance(1)
+            if len(members) >= MOST_LINES:
+                break
+        if settings.untranscribed and not members:
+            sources = ", ".join(map(str, settings.untranscribed))
+            cause = "all of its lines are transcribed" if skipped else "it has no readable image"
+            raise refusal(f"{sources}: {cause}. Give other lines as --untranscribed.", faults)
+        write_lines(file, members, faults, spool)
+    left_out = f", beside {skipped:,} that have one or came twice" if skipped else ""
+    log.info("%s without text%s.", counted(len(members), "line"), left_out)
+    for row in listing(faults, EXAMPLES_PER_KIND):
+        log.info("%s", row)
+
+
+def _lines_of(page: Page, invert: bool, vertical: bool) -> list[Line | Fault]:
+    try:
+        image = page.open()
+    except LstmcoreError as error:
+        return [Fault.from_error("unreadable image", str(page), error)]
+    pixels = to_array(image)
+    if not rows_of_page(pixels):
+        return [_line(str(page), pixels, invert, vertical)]
+    require_tesseract()
+    boxes = enumerate(find_lines(image, page), 1)
+    return [_line(f"{page}:{n}", cut_line(image, box), invert, vertical) for n, box in boxes]
+
+
+def _line(name: str, given: np.ndarray, invert: bool, vertical: bool) -> Line:
+    """Store a line as training reads it: lying on its side, with dark ink."""
+    pixels = np.rot90(given) if vertical and len(given) > given.shape[1] else given
+    pixels = 255 - pixels if invert and is_light_on_dark(pixels) else pixels
+    size = pixels.shape[1], len(pixels)
+    return Line(printable(name), "", size, encode_png(pixels), pixel_digest(given), name, "image")

@@ -1,0 +1,102 @@
+"""Putting other lines in the places of a minibatch: splices, drafts and the held-out lines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.workers import Workers
+from lstmcore.model.model import Model
+from lstmcore.splicing.aligning import splicer_for
+from lstmcore.splicing.splices import Splicer
+from lstmcore.training.feed import MAX_CACHED_TRUTHS, Draw, Feed
+from lstmcore.training.truth import Truth, truth_of, truth_of_ids
+
+DRAFT_SHARE = 0.7
+# The drafts of a minibatch come from this share of them, by width, so that little is padded.
+DRAFT_WINDOW = 0.1
+# To catch up, the held-out lines are drawn so many times as often as their number would give.
+CATCHING_UP = 2
+MOST_SPLICED_LINES = 2000
+
+
+@dataclass(frozen=True)
+class Drafts:
+    """A teacher's texts for some of the untranscribed `lines`."""
+
+    lines: Corpus
+    texts: Mapping[int, str]
+
+
+class Mixer:
+    """`model` aligns the lines for splicing, of which there are `splicing` in the long run."""
+
+    def __init__(
+        self, feed: Feed, model: Model, splicing: float, drafts: Drafts | None, workers: Workers
+    ) -> None:
+        self._feed, self._model, self._splicing, self._workers = feed, model, splicing, workers
+        self._drafts, self._by_width = drafts, []
+        if drafts:
+            sizes = drafts.lines.sizes
+            self._by_width = sorted(drafts.texts, key=lambda line: sizes[line, 0] / sizes[line, 1])
+        self._draft_truth = lru_cache(MAX_CACHED_TRUTHS)(self._truth_of_draft)
+        self._splicers: dict[bool, Splicer | None] = {}
+
+    def mix(
+        self, draws: list[Draw], rng: np.random.Generator, measured: np.ndarray | None
+    ) -> list[Draw]:
+        """Return the draws by width. With `measured` weights, the held-out lines are among them."""
+        corpus, splicer = self._feed.corpus, self._splicer(measured)
+        held_out = corpus.validation[: 0 if measured is None else None].tolist()
+        if not (splicer or held_out or self._by_width):
+            return draws
+        held_share = min(CATCHING_UP * len(held_out) / (len(corpus.train) + len(held_out)), 0.5)
+        window, mixed = rng.random(), []
+        for draw, chances in zip(draws, rng.random((len(draws), 4)).tolist(), strict=True):
+            for_draft, for_held_out, for_splice, which = chances
+            if self._by_width and for_draft < DRAFT_SHARE:
+                mixed.append(self._draft(draw, (window + DRAFT_WINDOW * which) % 1))
+                continue
+            if for_held_out < held_share:
+                line = held_out[int(which * len(held_out))]
+                draw = draw._replace(line=line, truth=self._feed.truth(line))
+            if splicer and for_splice < self._splicing and draw.line in splicer.sources:
+                draw = self._spliced(draw, splicer, rng)
+            mixed.append(draw)
+        return sorted(mixed, key=lambda draw: draw.truth.width)
+
+    def _splicer(self, measured: np.ndarray | None) -> Splicer | None:
+        finishing, corpus = measured is not None, self._feed.corpus
+        if self._splicing and finishing not in self._splicers:
+            model, lines = self._model, corpus.train.tolist()
+            if measured is not None:
+                model, lines = replace(model, weights=measured), lines + corpus.validation.tolist()
+            lines = lines[:: -(-len(lines) // MOST_SPLICED_LINES)]
+            truths = ((line, self._feed.truth(line)) for line in lines)
+            texts = {line: truth.text for line, truth in truths if not truth.obstacle}
+            self._splicers = {
+                finishing: splicer_for(model, texts, self._feed.dark_ink, self._workers)
+            }
+        return self._splicers.get(finishing)
+
+    def _spliced(self, draw: Draw, splicer: Splicer, rng: np.random.Generator) -> Draw:
+        splice, model = splicer.splice(draw.line, rng), self._model
+        height, text = len(splicer.sources[draw.line].pixels), model.codec.text(splice.ids)
+        truth = truth_of_ids(splice.ids, splice.width, height, model, text)
+        if truth.obstacle or not splice.ids:
+            return draw
+        return draw._replace(truth=truth, made=partial(splicer.image, splice))
+
+    def _draft(self, draw: Draw, place: float) -> Draw:
+        assert self._drafts
+        line = self._by_width[int(place * len(self._by_width))]
+        if (truth := self._draft_truth(line)).obstacle:
+            return draw
+        return draw._replace(truth=truth, made=partial(self._drafts.lines.image, line))
+
+    def _truth_of_draft(self, line: int) -> Truth:
+        assert self._drafts
+        width, height = self._drafts.lines.sizes[line].tolist()
+        return truth_of(self._drafts.texts[line], width, height, self._model)

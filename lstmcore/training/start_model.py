@@ -1,0 +1,40 @@
+"""Which model a fine-tune starts from, and how far that is from the user's lines."""
+
+import logging
+from pathlib import Path
+
+from lstmcore.corpus.store import Corpus
+from lstmcore.engine.recognition import Recognizer
+from lstmcore.engine.workers import Workers
+from lstmcore.evaluation.line_set import LineSet
+from lstmcore.evaluation.scoring import read_and_score
+from lstmcore.model.model import Model
+from lstmcore.pages.choosing import SECOND_ROUND, language_of, rank_on_lines, spread
+from lstmcore.tessformat.installed import AUTO, NEWEST, find_model
+
+log = logging.getLogger(__name__)
+
+USELESS_CER = 70
+
+
+def locate(start_model: str, corpus: Corpus) -> Path | None:
+    """Find the model. For `auto`, that is the installed one that reads the lines best, if any."""
+    if start_model != AUTO:
+        return find_model(start_model)
+    lines = LineSet.of(corpus, corpus.train)
+    with Workers() as workers:
+        ranked = rank_on_lines(lines.images, lines.truths, workers)
+    if not ranked or ranked[0].error > USELESS_CER:
+        log.warning("No installed model reads these lines, so the run trains from scratch.")
+        return None
+    tried = ", ".join(f"{language_of(path)} {error:.1f}%" for path, error in ranked)
+    log.info("CER of the best installed models on a sample of the lines: %s.", tried)
+    return ranked[0].path
+
+
+def sample_cer(model: Model, corpus: Corpus) -> float:
+    """Read an even sample of the training lines with the network alone."""
+    lines = LineSet.of(corpus, corpus.train[spread(len(corpus.train), SECOND_ROUND)])
+    with Workers(1) as workers:
+        reader = Recognizer(model, workers, NEWEST, dictionaries=False)
+        return read_and_score(reader, lines, faults=[]).cer
