@@ -3,7 +3,6 @@
 import csv
 import random
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.common import (
@@ -18,7 +17,6 @@ from benchmarks.common import (
     table,
     train,
 )
-from lstmcore.tessformat.installed import find_model
 
 TRAIN, TEST = FRAKTUR / "train", FRAKTUR / "test"
 SEEDS = (0, 1, 2)
@@ -105,39 +103,6 @@ def workers() -> None:
         *((n, method) for n in (2, 4) for method in ("average", "block_momentum")),
     ]
     table("Workers, Merge, Lines in all, CER", (row(*case) for case in cases))
-
-
-def fine_tuning() -> None:
-    """Fine-tunes with all defaults (6 minutes)."""
-    arabic = DATA / "arabic"
-    cases = [
-        ("`fraktur/few`", FRAKTUR / "few", TEST, FRM),
-        ("`fraktur/few`", FRAKTUR / "few", TEST, find_model("frk")),
-        ("`arabic/train`", arabic / "train", arabic / "test", find_model("ara")),
-    ]
-
-    def row(label: str, lines: Path, test: Path, start: Path) -> list[object]:
-        done = train(lines, "--start-model", start)
-        rates = (
-            f"{score(model, test):.2f}" for model in (start, done.model(), done.model("_fast"))
-        )
-        return [label, f"`{start.stem}`", *rates, f"{done.seconds:.0f}"]
-
-    table("Lines, Start model, CER before, CER after, CER 8-bit, Seconds", (row(*c) for c in cases))
-
-
-def small_sets() -> None:
-    """A few lines of Fraktur, from scratch and fine-tuned (12 minutes)."""
-
-    def rows() -> Iterator[list[object]]:
-        for count in (50, 200, 1000):
-            folder, row = subset(count), [count]
-            for start in ((), ("--start-model", find_model("frk"))):
-                done = train(folder, *start)
-                row += [f"{score(done.model(), TEST):.2f}", f"{done.seconds:.0f}"]
-            yield row
-
-    table("Lines, CER from scratch, Seconds, CER from `frk`, Seconds", rows())
 
 
 def suspects() -> None:

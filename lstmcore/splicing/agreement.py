@@ -32,5 +32,5 @@ def agreement(sources: Iterable[Source]) -> float:
     for kind, group in enumerate(groups):
         distances = ((group[:, np.newaxis] - means) ** 2).sum(axis=2)
         distances[:, kind] *= (len(group) / (len(group) - 1)) ** 2  # as if it were not in its mean
-        agreeing += np.count_nonzero(distances.argmin(axis=1) == kind)
+        agreeing += int(np.count_nonzero(distances.argmin(axis=1) == kind))
     return agreeing / sum(map(len, groups))
