@@ -22,7 +22,7 @@ LINES_PER_SMALL_PAGE = 12
 
 
 def pages() -> None:
-    """Fine-tunes on plain page texts and on drawn outlines; needs `frk` and `fra` (15 minutes)."""
+    """Fine-tunes on plain page texts and on drawn outlines; needs `frk` and `fra` (20 minutes)."""
     table(
         "Pages, Trained on, Lines recovered, Exactly right, Page CER, Against outlines, "
         "`evaluate --pages`",
@@ -59,7 +59,7 @@ def _rows(name: str, start: str) -> Iterator[list[object]]:
 
 
 def many_pages() -> None:
-    """Finding and aligning the lines of 30 and 300 small pages with one text (3 minutes)."""
+    """Finding and aligning the lines of 30 and 300 small pages with one text (1 minute)."""
     truths = sorted((FRAKTUR / "train").glob("*.gt.txt"))
     text = " ".join(file.read_text("utf-8").strip() for file in truths)
     # The text's own hyphens are from other line ends.

@@ -30,8 +30,15 @@ def rendered_lines(wildcards):
     return rules.render.output.lines if steps.config.render.wanted else []
 
 
+def unaligned_lines(wildcards):
+    if PAGE_TEXT not in steps.formats(["ground_truth"]) or steps.config.train.quick:
+        return []
+    return last_alignment().output.unaligned
+
+
 def untranscribed_lines(wildcards):
-    return rules.gather.output.lines if steps.config.untranscribed else []
+    wanted = steps.config.untranscribed or unaligned_lines(wildcards)
+    return rules.gather.output.lines if wanted else []
 
 
 def after_stage(run, stage):

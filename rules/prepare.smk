@@ -54,6 +54,7 @@ rule gather:
             shared=True,
         ),
         corpus=rules.load.output.corpus,
+        unaligned=unaligned_lines,
     output:
         lines=steps.work("gather/untranscribed.h5"),
     log:

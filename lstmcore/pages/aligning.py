@@ -25,7 +25,7 @@ from lstmcore.pages.tesseract import require_tesseract
 from lstmcore.pages.texts import TextPage
 from lstmcore.progress import Progress
 from lstmcore.runfolder.digests import file_digest
-from lstmcore.tessformat.installed import find_model
+from lstmcore.tessformat.installed import AUTO, find_model
 from lstmcore.tessformat.loading import load_model
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,10 @@ log = logging.getLogger(__name__)
 PAGES_TO_CHOOSE_ON = 4
 LETTERS_TO_CHOOSE_ON = 20_000
 MIN_ASPECT_TO_CHOOSE_ON = 4  # A shorter box may be a stain.
+
+
+def named_start_model(settings: Settings) -> str | None:
+    return None if settings.start_model == AUTO else settings.start_model
 
 
 def align_once(pages: Sequence[TextPage], settings: Settings, workers: Workers) -> Alignment:
@@ -55,7 +59,7 @@ def align_pages(
             "Plain text is aligned only with horizontal lines. Give vertical writing as line "
             "images, or with PAGE or ALTO files."
         )
-    start = settings.start_model
+    start = named_start_model(settings)
     path = find_model(start) if start else _best_installed(pages, cache, workers)
     files = [adapted, path] if adapted else [path]
     models = {

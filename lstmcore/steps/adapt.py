@@ -12,6 +12,7 @@ from lstmcore.files import write_atomically
 from lstmcore.model.model import Model
 from lstmcore.model.store import load_stored, read_notes
 from lstmcore.pages.aligned import AlignedPage, Alignment, write_lines
+from lstmcore.pages.aligning import named_start_model
 from lstmcore.pages.texts import pages_of_run
 from lstmcore.progress import Progress, quietly
 from lstmcore.steps import Input, Job, Output
@@ -43,7 +44,8 @@ def run(job: Job, aligned: Input, output: Output) -> None:
         write_lines(pages, folder / "lines", workers, with_text=True)
         # The user's recipe plays no part, so that changing it aligns nothing anew.
         values = {"ground_truth": [folder / "lines"], "seed": 0, "data.max_rejected_share": 1}
-        values |= {"start_model": job.settings.start_model or alignment.model, "train.quick": True}
+        start = named_start_model(job.settings) or alignment.model
+        values |= {"start_model": start, "train.quick": True}
         values |= {"finetune.starter": job.settings.finetune.starter, "merge.minibatch_size": "1:8"}
         write_traineddata(output, _trained(load_settings(overrides=values), folder, workers))
 

@@ -5,7 +5,7 @@ import logging
 from lstmcore.corpus.splitting import TRAIN
 from lstmcore.engine.workers import Workers
 from lstmcore.pages.aligned import Alignment, write_lines
-from lstmcore.pages.aligning import align_pages
+from lstmcore.pages.aligning import align_pages, named_start_model
 from lstmcore.pages.texts import pages_of_run
 from lstmcore.runfolder import layout
 from lstmcore.steps import Input, Job, Output
@@ -24,7 +24,7 @@ def run(
     cache = lines.parent.parent / layout.PAGE_CACHE
     adapted = adapted if adapted and adapted.stat().st_size else None
     settings, sources = job.settings, pages_of_run(job.settings)
-    if first and not settings.start_model:  # It has been chosen.
+    if first and not named_start_model(settings):  # It has been chosen.
         settings = settings.model_copy(update={"start_model": Alignment.read(first, sources).model})
     with Workers(job.cores) as workers:
         alignment = align_pages(sources, settings, cache, workers, adapted)

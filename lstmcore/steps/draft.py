@@ -56,7 +56,8 @@ def run(
     usable.sort(key=lambda line: -drafts[line][1])
     kept = sorted(usable[: round(job.settings.teaching.kept_share * len(usable))])
     write_document(output, {"lines": kept, "texts": [drafts[line][0] for line in kept]})
-    log.info(f"Stage {stage} learns from the {len(kept):,} surest of {len(lines):,} drafts.")
+    if len(lines):
+        log.info(f"Stage {stage} learns from the {len(kept):,} surest of {len(lines):,} drafts.")
 
 
 def _resembles(text: str, others: list[str]) -> bool:

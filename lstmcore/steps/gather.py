@@ -9,6 +9,7 @@ import numpy as np
 from lstmcore import hdf5
 from lstmcore.corpus.checks import Line, pixel_digest
 from lstmcore.corpus.faults import EXAMPLES_PER_KIND, Fault, counted, listing, printable, refusal
+from lstmcore.corpus.leftovers import WORTH_TEACHING
 from lstmcore.corpus.pool import map_in_order
 from lstmcore.corpus.shapes import is_light_on_dark, rows_of_page
 from lstmcore.corpus.splitting import ALWAYS_TRAIN, TRAIN
@@ -21,6 +22,7 @@ from lstmcore.pages.finding import cut_line, find_lines
 from lstmcore.pages.scans import Page, list_pages
 from lstmcore.pages.tesseract import require_tesseract
 from lstmcore.progress import Progress
+from lstmcore.runfolder.digests import digest, file_digest
 from lstmcore.steps import Input, Job, Output
 
 log = logging.getLogger(__name__)
@@ -31,13 +33,15 @@ MOST_LINES = 20_000  # More would not be drawn even once.
 def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None) -> None:
     settings, known = job.settings, set(corpus.digests(range(len(corpus))))
     pages = list_pages(settings.untranscribed, skip=settings.folder)
-    pages += list_pages([unaligned] if unaligned else [])
+    left_over, key = list_pages([unaligned] if unaligned else []), job.key
+    if left_over and (pages or len(left_over) >= WORTH_TEACHING):
+        pages, key = pages + left_over, digest([key, *(file_digest(one.file) for one in left_over)])
     # Should the limit be reached, the lines still come from all over the sources.
     pages = [pages[at] for at in np.random.default_rng(0).permutation(len(pages))]
     read = partial(_lines_of, invert=settings.data.invert, vertical=bool(settings.data.vertical))
     members, faults, skipped = [], [], 0
     with (
-        hdf5.create(output, "corpus", job.key) as file,
+        hdf5.create(output, "corpus", key) as file,
         tempfile.TemporaryFile(dir=output.parent) as spool,
         Progress("Gathering", len(pages), "images") as progress,
     ):
@@ -60,7 +64,8 @@ def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None
             raise refusal(f"{sources}: {cause}. Give other lines as --untranscribed.", faults)
         write_lines(file, members, faults, spool)
     left_out = f", beside {skipped:,} that have one or came twice" if skipped else ""
-    log.info("%s without text%s.", counted(len(members), "line"), left_out)
+    if members:
+        log.info("%s without text%s.", counted(len(members), "line"), left_out)
     for row in listing(faults, EXAMPLES_PER_KIND):
         log.info("%s", row)
 

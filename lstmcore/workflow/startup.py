@@ -10,6 +10,7 @@ from typing import BinaryIO
 from lstmcore.config.loading import changed_settings
 from lstmcore.config.schema import dotted_values
 from lstmcore.config.settings import Settings
+from lstmcore.corpus.records import PAGE_TEXT
 from lstmcore.documents import Document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.runfolder import layout
@@ -72,9 +73,23 @@ class Startup:
         # Now, so that a mistyped path leaves no folder behind.
         files = file_settings(dotted_values(self.settings))
         self.contents.of_settings({name: files[name] for name in ALL_SOURCES if name in files})
+        if PAGE_TEXT in self.contents.formats(self.settings.ground_truth):
+            self._start_from_installed()
         self.notice = Notice(self.settings)
         self._directory = str(Path.cwd())
         self._lock: BinaryIO | None = None
+
+    def _start_from_installed(self) -> None:
+        """A model that can align the pages is a better start than none, unless told otherwise."""
+        settings = self.settings
+        is_swept = settings.sweep.keys() & {"start_model", "network.spec"}
+        if not (settings.start_model or settings.network.spec or is_swept):
+            auto = {"start_model": installed.AUTO}
+            self.settings = changed_settings(settings, auto)
+            self.points = [
+                replace(point, settings=changed_settings(point.settings, auto))
+                for point in self.points
+            ]
 
     def check(self) -> None:
         """Refuse a run that has no lines, or that would overwrite what is not ours."""

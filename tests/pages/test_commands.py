@@ -167,25 +167,26 @@ def test_the_score_of_real_pages_is_the_shared_scorers(shared, english, folder):
     assert scores["cer"] == pytest.approx(expected, abs=0.01)
 
 
+def test_lines_without_a_text_are_gathered_if_they_are_many(tmp_path):
+    shutil.copytree(SAMPLE / "train", tmp_path / "pages")
+    write_page(tmp_path / "pages" / "other.png", PRINTED[40:64], flowing(LINES))
+    train = [sys.executable, "-m", "lstmcore", "train", "pages", "--start-model", "eng"]
+    printed = run([*train, "--set", "pages.realign=false", "--", "--until", "gather"], tmp_path)
+    assert "25 lines without text" in printed.stderr
+    assert "adapted" not in printed.stderr
+
+
 def test_a_run_goes_from_pages_to_a_model_and_page_scores(tmp_path):
     shutil.copytree(SAMPLE, tmp_path / "my pages")
-    train = [
-        sys.executable,
-        "-m",
-        "lstmcore",
-        "train",
-        "my pages/train",
-        "--quick",
-        "--epochs",
-        "1",
-    ]
-    train += ["--test-data", "my pages/test", "--start-model", "eng", "--cores", "1"]
+    train = [sys.executable, "-m", "lstmcore", "train", "my pages/train", "--epochs", "1"]
+    train += ["--test-data", "my pages/test", "--cores", "1"]
     printed = run(train, tmp_path)
     assert "With the adapted model, 18 of the 19 lines on 2 pages" in printed.stderr
     assert "On 1 whole test page in Tesseract: start model CER" in printed.stdout
     folder = tmp_path / "results" / "model"
     metrics = json.loads((folder / "metrics.json").read_text())
     assert (metrics["lines"]["usable"], metrics["lines"]["test"]) == (18, 6)
+    assert metrics["start_model"]
     assert metrics["pages"]["test"]["cer"] < 5
     assert "Whole pages in Tesseract" in (folder / "report.html").read_text("utf-8")
     assert "Nothing to be done" in run(train, tmp_path).stderr
