@@ -56,10 +56,8 @@ class Executor:
         """Return this thread's arena, grown to at least `size` bytes."""
         if len(getattr(self._threads, "arena", ())) < size:
             self._threads.arena = ()  # Free the old one first.
-            try:
-                self._threads.arena = aligned_bytes(
-                    size + size // 2
-                )  # Only what is touched counts.
+            try:  # Spare room costs nothing until it is touched, and growing again does.
+                self._threads.arena = aligned_bytes(size + size // 2)
             except MemoryError as error:
                 raise LstmcoreError(
                     f"{self.request.network} needs {size / 1e9:.1f} GB per core for these lines, "

@@ -23,7 +23,7 @@ from lstmcore.plan.request import Request
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-LINES_PER_SMALL_TASK = 2  # One line would take a third more time in all.
+LINES_PER_SMALL_TASK = 2  # Tasks of one line would take a third more time in all.
 
 
 @dataclass(frozen=True)

@@ -127,9 +127,8 @@ def _interpolate(x: Lanes, index: Lanes, function: Callable[[np.ndarray], np.nda
         x.like(builder.shuffle_vector(both, both, INTS(list(range(start, 2 * LANES, 2)))))
         for start in (0, 1)
     )
-    result = low + (high - low) * (
-        place - builder.sitofp(builder.fptosi(place.value, INTS), FLOATS)
-    )
+    whole = builder.sitofp(builder.fptosi(place.value, INTS), FLOATS)
+    result = low + (high - low) * (place - whole)
     return result.where(place < _TABLE_SIZE - 1, 1)
 
 

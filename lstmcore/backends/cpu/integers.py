@@ -91,11 +91,8 @@ def round_rows(x: Span, count: int, depth: int, target: Span, units: int, format
         store(units, index, index + LANES, unit)
         store(gains, index, index + LANES, gain)
     for index in range(count):
-        source, result, factor = (
-            x[0] + index * x[1],
-            target[0] + index * target[1],
-            floats(gains)[index],
-        )
+        source, result = x[0] + index * x[1], target[0] + index * target[1]
+        factor = floats(gains)[index]
         for column in range(0, depth, LANES):
             if format == QUADS:
                 _store_byte(result, column, load(source, column), factor)
