@@ -1,6 +1,5 @@
 """Cutting sources into lines, once: the cuts and a small copy of each page are cached."""
 
-import hashlib
 import io
 import re
 import threading
@@ -12,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from lstmcore.corpus.checks import pixel_digest
 from lstmcore.corpus.faults import printable
 from lstmcore.corpus.shapes import shape_fault
 from lstmcore.documents import read_document, write_document
@@ -93,8 +93,7 @@ class CutCache:
         """Return the key, unless training would refuse these pixels whatever their text."""
         if shape_fault("", pixels, ""):
             return None
-        content = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()
-        key = f"{int.from_bytes(content) % 10**KEY_DIGITS:0{KEY_DIGITS}}"
+        key = f"{int.from_bytes(pixel_digest(pixels)) % 10**KEY_DIGITS:0{KEY_DIGITS}}"
         encoded = encode_png(pixels)
         with self._writing:  # Threads that meet the same line would share a temporary file.
             write_atomically(self.image(key), encoded)
