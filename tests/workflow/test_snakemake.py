@@ -116,7 +116,8 @@ def rule_graph(folder, *config):
 def test_the_rule_graph_needs_no_lines_and_is_the_one_in_the_docs(tmp_path):
     assert {("load", "initialise"), ("train", "maintain")} <= rule_graph(tmp_path)
     assert not (tmp_path / "results").exists()
-    (tmp_path / "tests").symlink_to(CHECKOUT / "tests")
+    for name in ("data", "tests"):
+        (tmp_path / name).symlink_to(CHECKOUT / name)
     whole = rule_graph(tmp_path, "--configfile", CHECKOUT / "docs" / "rulegraph.yaml")
     assert whole == edges((CHECKOUT / "docs" / "rulegraph.svg").read_text())
     assert {step for edge in whole for step in edge} == {*STEPS, "realign", "all"}
