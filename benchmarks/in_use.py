@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -86,14 +87,19 @@ def arabic_digits() -> None:
     texts, readings = FAULTS / "arabic-digits", new_folder() / "readings.tsv"
     done = train(_rendered(texts / "train.txt", "--degradation", 0.5), "--epochs", 4)
 
+    sources: dict[str, list[object]]
+    sources = {name: [texts / f"{name}.txt"] for name in ("apart", "joined", "range")}
+    # Fifty lines are too few to compare the two files.
+    sources["all, drawn anew"] = [*chain(*sources.values()), "--lines=900", "--seed=1"]
+
     def row(name: str) -> list[object]:
-        test = _rendered(texts / f"{name}.txt", "--degradation", 0.5)
+        test = _rendered(*sources[name], "--degradation", 0.5)
         score(done.model(), test, "--tsv", readings)
         lines = [line.split("\t") for line in readings.read_text("utf-8").splitlines()]
         right = sum(truth == text for _, truth, text in lines)
         return [name, f"{right} of {len(lines)}", *_both_files(done, test)]
 
-    table("Digits, Lines right, CER float, CER 8-bit", map(row, ("apart", "joined", "range")))
+    table("Digits, Lines right, CER float, CER 8-bit", map(row, sources))
 
 
 def forgetting() -> None:

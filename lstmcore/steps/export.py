@@ -132,7 +132,7 @@ def _blend(trained: Candidate, start: Candidate, decided: Decisions) -> Candidat
             if share < 1
             else "Weights nearer to the start model's read your lines worse, so they are not used. "
         )
-        + "To keep it all, give fonts of its script as finetune.rehearsal_fonts."
+        + "Fonts of its script keep most: set finetune.rehearsal_fonts."
     )
     return blend
 
