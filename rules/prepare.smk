@@ -49,8 +49,8 @@ rule gather:
     input:
         settings=steps.settings(
             "gather",
-            version=1,
-            reads=["untranscribed", "data.invert", "data.vertical"],
+            version=2,
+            reads=[*SOURCES, "data.invert", "data.vertical"],
             shared=True,
         ),
         corpus=rules.load.output.corpus,

@@ -6,7 +6,7 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=5,
+            version=6,
             reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,

@@ -122,7 +122,8 @@ class Corpus:
             self._offsets = file["offsets"][:] + (file["images"].id.get_offset() or 0)
             roles = file["roles"][:]
             if fold:
-                pool = roles != TEST
+                # Lines that the user named for validation stay so in every fold.
+                pool = roles != TEST if file.attrs.get("is_split", True) else roles == TRAIN
                 in_fold = fold_numbers(file["draws"][:][pool], fold[1]) == fold[0]
                 roles[pool] = np.where(in_fold, VALIDATION, TRAIN)
             self._descriptor = os.open(path, os.O_RDONLY)

@@ -45,7 +45,7 @@ class Publication:
             earlier = self._compared(old, cores)
         if kept := keep_earlier(ledger, self.name, self.files):
             earlier["folder"] = str(kept.relative_to(self.folder))
-        equip(self.folder)
+        equip(self.folder, spared=self.files)
         deliver(ledger, self.name, self.files, record | {"earlier": earlier}, receipt)
 
     def _compared(self, old: Model, cores: int | None) -> Document:
@@ -62,19 +62,18 @@ class Publication:
         best = min(own_cer(scores), own_cer(before))
         if own_cer(new) > ILLITERATE_CER >= best:
             raise LstmcoreError(self._refusal(own_cer(new), best, new, before))
-        seen = self._has_seen(judged["validation"])
-        if not old.trained_lines:
-            seen = before.get("data_hash") != new["data_hash"] or bool(new["settings"]["folds"])
-        return scores | {"has_seen_validation": seen}
+        seen = [part for part in scores if self._has_seen(judged[part], part)]
+        is_new_split = before.get("data_hash") != new["data_hash"] or new["settings"]["folds"]
+        return scores | {"has_seen": seen if old.trained_lines or not is_new_split else [*scores]}
 
-    def _has_seen(self, model: Model) -> bool:
-        return has_seen(model.trained_lines, self.corpus.digests(self.corpus.validation))
+    def _has_seen(self, model: Model, part: str) -> bool:
+        return has_seen(model.trained_lines, self.corpus.digests(getattr(self.corpus, part)))
 
     def _unaware(self, old: Model) -> Model:
         """If it has finished on the validation lines, take the weights that it had before."""
         with suppress(LstmcoreError):
             before = read_measured(self.folder / layout.BEST)
-            if before and before.network == old.network and self._has_seen(old):
+            if before and before.network == old.network and self._has_seen(old, "validation"):
                 return replace(old, weights=before.weights, trained_lines=before.trained_lines)
         return old
 

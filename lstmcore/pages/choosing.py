@@ -12,6 +12,7 @@ from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
 from lstmcore.metrics import ErrorCounts, count_errors
 from lstmcore.model.model import Model
+from lstmcore.model.trained_lines import has_seen
 from lstmcore.tessformat import installed
 from lstmcore.tessformat.traineddata import read_traineddata
 
@@ -33,11 +34,15 @@ class Candidate(NamedTuple):
 
 
 def rank_on_lines(
-    images: Sequence[LineImage], texts: Sequence[str], workers: Workers
+    images: Sequence[LineImage],
+    texts: Sequence[str],
+    workers: Workers,
+    digests: Sequence[bytes] = (),
 ) -> list[Candidate]:
     """Return the best few installed models by their CER on transcribed lines, the best first.
 
-    The list is empty if none knows the script. Only a sample of `images` is touched.
+    The list is empty if none knows the script. Only a sample of `images` is touched. A model
+    that was trained on the lines, as their `digests` tell, takes no part.
     """
 
     def cer(numbers: list[int], readings: list[str]) -> float:
@@ -45,11 +50,15 @@ def rank_on_lines(
         return sum(map(count_errors, truths, readings), ErrorCounts()).cer
 
     sample = "".join(texts[number] for number in spread(len(texts), SECOND_ROUND))
-    return rank_installed(images, sample, cer, workers)
+    return rank_installed(images, sample, cer, workers, digests)
 
 
 def rank_installed(
-    images: Sequence[LineImage], text: str, judge: Judge, workers: Workers
+    images: Sequence[LineImage],
+    text: str,
+    judge: Judge,
+    workers: Workers,
+    digests: Sequence[bytes] = (),
 ) -> list[Candidate]:
     """Rank the models that know most letters of `text`: all on a few lines, the best on more."""
 
@@ -59,7 +68,9 @@ def rank_installed(
         gc.collect()  # A reader's buffers hang in cycles, and a hundred models may be installed.
         return Candidate(path, judge(numbers, readings))
 
-    first = _best_first([tried(*one, FIRST_ROUND) for one in _models_for(text)])[:FINALISTS]
+    first = _best_first([tried(*one, FIRST_ROUND) for one in _models_for(text, digests)])[
+        :FINALISTS
+    ]
     if len(images) <= FIRST_ROUND:
         return first
     return _best_first([tried(path, read_traineddata(path), SECOND_ROUND) for path, _ in first])
@@ -90,13 +101,15 @@ def spread(total: int, count: int) -> list[int]:
     return [(2 * step + 1) * total // (2 * count) for step in range(count)]
 
 
-def _models_for(text: str) -> Iterator[tuple[Path, Model]]:
+def _models_for(text: str, digests: Sequence[bytes]) -> Iterator[tuple[Path, Model]]:
     letters = Counter(filter(str.isalnum, text))
     for path in installed_models():
         try:
             model = read_traineddata(path)
         except LstmcoreError:
             continue  # Such as `osd`, which has no network.
+        if has_seen(model.trained_lines, digests):
+            continue
         known = set("".join(model.codec.alphabet.ids))
         unknown = sum(count for letter, count in letters.items() if letter not in known)
         if not model.vertical and unknown <= MAX_UNKNOWN_LETTERS * letters.total():

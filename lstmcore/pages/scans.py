@@ -31,9 +31,9 @@ class Page(NamedTuple):
         return open_page(self.file, self.frame)
 
 
-def list_pages(sources: Iterable[Path], skip: Path | None = None) -> list[Page]:
+def list_pages(sources: Iterable[Path]) -> list[Page]:
     """List the pages of files and folders, with `2.png` before `10.png`, and each file once."""
-    files = {os.path.realpath(file): file for each in sources for file in scan_files(each, skip)}
+    files = {os.path.realpath(file): file for each in sources for file in scan_files(each)}
     return [page for file in files.values() for page in pages_of(file)]
 
 

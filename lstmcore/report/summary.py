@@ -94,7 +94,7 @@ def _against_earlier(folder: Path, earlier: Document) -> Iterator[str]:
         (low, high), verdict = new["cer_interval"], "about as well"
         if not low <= old["cer"] <= high:
             verdict = "better" if new["cer"] < old["cer"] else "worse"
-        seen = part == "validation" and earlier["has_seen_validation"]
+        seen = part in earlier["has_seen"]
         yield (
             f"On the same {new['lines']:,} {part} lines, the new model reads {verdict}: "
             f"CER {with_interval(new)}, against {with_interval(old)} for the earlier one"

@@ -89,7 +89,7 @@ def run(
         if "validation" in parts:
             odds += log_odds(reader(judged["validation"]["float"]), readings["validation"]["float"])
             doubted += readings["validation"]["float"]
-        others = _other_start_models(sample, notes, readings, workers)
+        others = _other_start_models(corpus, sample, notes, readings, workers)
 
     unfit = unfit_lines(load_stored(start), corpus, corpus.train)
     published = layout.model_file(job.destination, settings.name)
@@ -132,13 +132,17 @@ def run(
 
 
 def _other_start_models(
-    sample: LineSet, notes: Notes, readings: dict[str, dict[str, Scored]], workers: Workers
+    corpus: Corpus,
+    sample: LineSet,
+    notes: Notes,
+    readings: dict[str, dict[str, Scored]],
+    workers: Workers,
 ) -> list[Document]:
     """Try the installed models, unless the run was too short or too good for that to be of use."""
     cer = min((each["float"].cer for each in readings.values()), default=0)
     if notes.history["lines_trained"] < FEWEST_LINES_FOR_ADVICE or cer < GOOD_ENOUGH:
         return []
-    ranked = rank_on_lines(sample.images, sample.truths, workers)
+    ranked = rank_on_lines(sample.images, sample.truths, workers, corpus.digests(corpus.train))
     return [{"name": language_of(path), "cer": error} for path, error in ranked]
 
 

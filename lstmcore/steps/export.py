@@ -13,6 +13,7 @@ from lstmcore.files import write_atomically
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored, read_measured, read_notes, read_original
+from lstmcore.model.trained_lines import has_seen
 from lstmcore.progress import log_detail
 from lstmcore.steps import Input, Job, Output
 from lstmcore.tessformat.parameters import carried_over
@@ -102,7 +103,10 @@ def _choose_weights(
 ) -> Candidate:
     new, old = (_choose_dictionaries(each, dictionaries, Decisions()) for each in (trained, start))
     decided.trained_cer, decided.start_cer = new.validation.cer, old.validation.cer
-    if new.beats(old):
+    corpus = trained.corpus
+    # On lines that it was trained on, the start model cannot be beaten, but only equalled.
+    is_unfair = has_seen(start.model.trained_lines, corpus.digests(corpus.validation))
+    if not clearly_better(old.training, new.training) if is_unfair else new.beats(old):
         return trained
     decided.weights = "start"
     rates = f"validation CER {new.validation.cer:.2f}% against {old.validation.cer:.2f}% before"

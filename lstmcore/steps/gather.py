@@ -1,16 +1,22 @@
 """Store the lines that have no text, cut from pages where need be, without any that have one."""
 
 import logging
+import os
 import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from lstmcore import hdf5
+from lstmcore.config.settings import Settings
 from lstmcore.corpus.checks import Line, pixel_digest
 from lstmcore.corpus.faults import EXAMPLES_PER_KIND, Fault, counted, listing, printable, refusal
+from lstmcore.corpus.filenames import stem_of
 from lstmcore.corpus.leftovers import WORTH_TEACHING
 from lstmcore.corpus.pool import map_in_order
+from lstmcore.corpus.scan import scan_all
+from lstmcore.corpus.scan_files import scan_files
 from lstmcore.corpus.shapes import is_light_on_dark, rows_of_page
 from lstmcore.corpus.splitting import ALWAYS_TRAIN, TRAIN
 from lstmcore.corpus.store import Corpus, write_lines
@@ -19,10 +25,10 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores
 from lstmcore.images.decode import encode_png, to_array
 from lstmcore.pages.finding import cut_line, find_lines
-from lstmcore.pages.scans import Page, list_pages
+from lstmcore.pages.scans import Page, pages_of
 from lstmcore.pages.tesseract import require_tesseract
 from lstmcore.progress import Progress
-from lstmcore.runfolder.digests import digest, file_digest
+from lstmcore.runfolder.digests import SOURCES, digest, file_digest
 from lstmcore.steps import Input, Job, Output
 
 log = logging.getLogger(__name__)
@@ -32,14 +38,20 @@ MOST_LINES = 20_000  # More would not be drawn even once.
 
 def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None) -> None:
     settings, known = job.settings, set(corpus.digests(range(len(corpus))))
-    pages = list_pages(settings.untranscribed, skip=settings.folder)
-    left_over, key = list_pages([unaligned] if unaligned else []), job.key
-    if left_over and (pages or len(left_over) >= WORTH_TEACHING):
-        pages, key = pages + left_over, digest([key, *(file_digest(one.file) for one in left_over)])
+    files, key = _without_transcribed(settings), job.key
+    left_over = scan_files(unaligned) if unaligned else []
+    if left_over and (files or len(left_over) >= WORTH_TEACHING):
+        files, key = files + left_over, digest([key, *map(file_digest, left_over)])
+    pages, faults = [], []
+    for path in files:
+        try:
+            pages += pages_of(path)
+        except LstmcoreError as error:
+            faults.append(Fault.from_error("unreadable image", str(path), error))
     # Should the limit be reached, the lines still come from all over the sources.
     pages = [pages[at] for at in np.random.default_rng(0).permutation(len(pages))]
     read = partial(_lines_of, invert=settings.data.invert, vertical=bool(settings.data.vertical))
-    members, faults, skipped = [], [], 0
+    members, skipped = [], 0
     with (
         hdf5.create(output, "corpus", key) as file,
         tempfile.TemporaryFile(dir=output.parent) as spool,
@@ -60,7 +72,7 @@ def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None
                 break
         if settings.untranscribed and not members:
             sources = ", ".join(map(str, settings.untranscribed))
-            cause = "all of its lines are transcribed" if skipped else "it has no readable image"
+            cause = "it has no readable image that is not transcribed"
             raise refusal(f"{sources}: {cause}. Give other lines as --untranscribed.", faults)
         write_lines(file, members, faults, spool)
     left_out = f", beside {skipped:,} that have one or came twice" if skipped else ""
@@ -68,6 +80,22 @@ def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None
         log.info("%s without text%s.", counted(len(members), "line"), left_out)
     for row in listing(faults, EXAMPLES_PER_KIND):
         log.info("%s", row)
+
+
+def _without_transcribed(settings: Settings) -> list[Path]:
+    """List the images, but for those that have a text, and other versions of the same.
+
+    A transcribed page would be cut otherwise here, and its held-out lines pass for new ones.
+    """
+
+    def family(file: str | Path) -> tuple[str, str]:
+        real = os.path.realpath(file)
+        return os.path.dirname(real), stem_of(real)  # noqa: PTH120
+
+    sources = (scan_all(getattr(settings, name), skip=settings.folder) for name in SOURCES)
+    transcribed = {family(file) for scans in sources for scan in scans for file in scan.files()}
+    files = (file for path in settings.untranscribed for file in scan_files(path, settings.folder))
+    return [file for file in dict.fromkeys(files) if family(file) not in transcribed]
 
 
 def _lines_of(page: Page, invert: bool, vertical: bool) -> list[Line | Fault]:

@@ -77,7 +77,7 @@ def _announce(trainer: Trainer) -> None:
         "Training %s for %g epochs of %s lines (train.epochs), with %s at a rate of %.3g "
         "(train.learning_rate).",
         trainer.inputs.model.network,
-        round(recipe.lines / minibatches.lines_per_epoch, 2),
+        round(recipe.own_lines / minibatches.lines_per_epoch, 2),
         f"{minibatches.lines_per_epoch:,}",
         recipe.method.name,
         recipe.learning_rate,

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,14 +16,17 @@ OUTPUT_FORMATS = ("txt", "hocr", "tsv", "alto", "pdf")
 COMPANIONS = ("pdf.ttf", "osd.traineddata", "eng.traineddata")
 
 
-def equip(folder: Path) -> None:
-    """Add what `tesseract --tessdata-dir` looks for beside a model. Nothing is replaced."""
+def equip(folder: Path, spared: Container[str] = ()) -> None:
+    """Add what `tesseract --tessdata-dir` looks for beside a model. Nothing is replaced.
+
+    The names in `spared` are about to be written.
+    """
     for name in OUTPUT_FORMATS:
         if not os.path.lexists(config := folder / "configs" / name):
             with suppress(LstmcoreError):  # A file of the user's may be called configs.
                 write_atomically(config, f"tessedit_create_{name} 1\n")
     if source := installed.tessdata_folder():
-        _link([source / name for name in COMPANIONS], folder)
+        _link([source / name for name in COMPANIONS if name not in spared], folder)
 
 
 def writable_tessdata() -> tuple[Path, bool]:

@@ -23,7 +23,7 @@ def locate(start_model: str, corpus: Corpus) -> Path | None:
         return find_model(start_model)
     lines = LineSet.of(corpus, corpus.train)
     with Workers() as workers:
-        ranked = rank_on_lines(lines.images, lines.truths, workers)
+        ranked = rank_on_lines(lines.images, lines.truths, workers, corpus.digests(corpus.train))
     if not ranked or ranked[0].error > USELESS_CER:
         log.warning("No installed model reads these lines, so the run trains from scratch.")
         return None

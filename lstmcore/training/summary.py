@@ -20,7 +20,7 @@ def describe_run(trainer: Trainer) -> dict[str, Any]:
         "lines_rehearsed": rehearsed,
         "training_seconds": state.seconds,
         "steps": state.step,
-        "epochs": trainer.lines_drawn / minibatches.lines_per_epoch,
+        "epochs": min(trainer.lines_drawn, trainer.recipe.own_lines) / minibatches.lines_per_epoch,
         "lines_per_epoch": minibatches.lines_per_epoch,
         "stop_reason": state.stop_reason,
         "recipe": trainer.recipe.summary(),

@@ -123,7 +123,7 @@ class Startup:
             replace(point, settings=with_copies(point.settings, self.contents, not scratch))
             for point in self.points
         ]
-        whole = SweepPoint(0, self.settings, {}, None)
+        whole = SweepPoint(0, with_copies(self.settings, self.contents, not scratch), {}, None)
         for declared in declarations:
             for point in [whole] if declared.shared else self.points:
                 name, new = declared.file(point.id), self._settings_of(declared, point)
@@ -156,7 +156,9 @@ class Startup:
         facts["tesseract"] = ".".join(map(str, installed.followed_version()))
         if declared.shared:
             facts["runs"] = [[each.name, each.varied, each.fold] for each in self.points]
-            facts["in_use"] = [name for each in self.points for name in work_folders(each)]
+            facts["in_use"] = [
+                name for each in (point, *self.points) for name in work_folders(each)
+            ]
         if "trained_lines" in reads:
             starts = {each.settings.start_model for each in self.points}
             facts["trained_lines"] = b"".join(sorted(set(map(lines_seen_by, starts)))).hex()

@@ -74,3 +74,13 @@ def test_a_run_stops_past_the_stated_loss(tmp_path):
 def test_too_few_lines_are_an_immediate_error(tmp_path, count, message):
     with pytest.raises(LstmcoreError, match=message):
         stored_corpus(tmp_path / "c.h5", rendered_lines(tmp_path / "lines", count))
+
+
+def test_folds_never_train_on_lines_named_for_validation(tmp_path):
+    named = rendered_lines(tmp_path / "named", 5, seed=1)
+    path = stored_corpus(
+        tmp_path / "c.h5", rendered_lines(tmp_path / "a", 20), validation_data=named
+    )
+    for fold in range(2):
+        with Corpus(path, (fold, 2)) as corpus:
+            assert set(corpus.validation) > set(range(20, 25))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lstmcore.model.store import load_stored, save_model
+from lstmcore.model.trained_lines import has_seen
 from lstmcore.tessformat import installed
 from lstmcore.tessformat.loading import load_model
 from lstmcore.tessformat.traineddata import write_traineddata
@@ -51,7 +52,10 @@ def test_start_weights_are_delivered_after_a_harmful_training(run, tmp_path):
 
 
 def test_weights_that_are_no_better_give_way_to_the_start_weights(run, tmp_path):
-    steps, start = fine_tune(run, tmp_path)
+    stranger = tmp_path / "stranger.traineddata"
+    write_traineddata(stranger, replace(load_model(run.models[0]), trained_lines=b""))
+    steps = run.fork(tmp_path, start_model=str(stranger), network__spec=None)
+    start = load_stored(steps.initialise())
     decisions = steps.export(saved(replace(start, weights=start.weights * 1.001), tmp_path))
     assert (decisions.weights, decisions.trained_cer) == ("start", decisions.start_cer)
     assert "did not clearly beat" in decisions.notes[0]
@@ -130,3 +134,9 @@ def test_decisions_ask_neither_the_installed_tesseract_nor_test_lines(run, tmp_p
     steps.export(saved(ruined(start), tmp_path))
     assert set(run.corpus.validation) <= seen
     assert seen.isdisjoint(run.corpus.test)
+
+
+def test_going_on_from_a_model_that_saw_the_validation_lines_is_not_in_vain(run, tmp_path):
+    steps, start = fine_tune(run, tmp_path)
+    assert has_seen(start.trained_lines, run.corpus.digests(run.corpus.validation))
+    assert steps.export(saved(start, tmp_path)).weights == "trained"

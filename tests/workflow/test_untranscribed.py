@@ -69,10 +69,13 @@ def test_pages_are_cut_into_lines_and_a_source_without_new_ones_is_refused(
     page_of(pairs(rendered_lines(tmp_path / "new", 14, seed=3, length=(9, 12)))[0]).save(
         tmp_path / "page.png"
     )
-    done = finished.train("--untranscribed", tmp_path / "page.png", "--", "--until", "gather")
+    (tmp_path / "broken.tif").write_text("II*")
+    sources = "--untranscribed", tmp_path / "page.png", "--untranscribed", tmp_path / "broken.tif"
+    done = finished.train(*sources, "--", "--until", "gather")
+    assert "broken.tif" in done.stderr
     assert "14 lines without text" in done.stderr
     failed = finished.train("--untranscribed", finished.lines, succeeds=False)
-    assert "all of its lines are transcribed" in failed.stderr
+    assert "no readable image that is not transcribed" in failed.stderr
 
 
 def test_auto_starts_from_the_installed_model_that_reads_best(fresh, stock_model, tmp_path):

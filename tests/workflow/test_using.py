@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from lstmcore.cli.main import main
+from lstmcore.runfolder.ledger import LEDGER
 from lstmcore.tessformat import installed
 from tests.samples import page_of, pairs
 from tests.workflow.runs import MODELS
@@ -94,3 +96,11 @@ def test_what_cannot_be_installed_is_refused(reference, tmp_path, given, message
     name, *options = given.split()
     assert message in install(reference.folder / name, *options, "--to", tmp_path).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_may_have_the_name_of_a_linked_language(reference, stock_model, tmp_path):
+    stock_model("eng")
+    shutil.copytree(reference.folder / "work", tmp_path / "results/eng/work")
+    (tmp_path / "results/eng" / LEDGER).write_text("{}")
+    replace(reference, home=tmp_path).train("--name", "eng")
+    assert (tmp_path / "results/eng/eng.traineddata").read_bytes() == reference.models()[0]
