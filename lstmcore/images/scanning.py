@@ -12,7 +12,7 @@ from numpy import float32
 
 from lstmcore.images.chances import chances
 from lstmcore.images.contrast import BLACK_QUANTILE
-from lstmcore.images.scaling import per_channel
+from lstmcore.images.scaling import per_channel, read_only
 from lstmcore.jit import helper, kernel
 
 # Shares of the lines. The rest keep their look. Paper with a grain of its own needs little more.
@@ -45,41 +45,48 @@ class Scan(NamedTuple):
 
 
 def rescan(scaled: np.ndarray, seed: int) -> Scan:
-    """Return a uint8 line with dark ink as it is, as a grey scan, or as a thresholded one."""
+    """Return a uint8 line as it is, as a grey scan, or as a thresholded one."""
     look, *others = chances(seed, b"scan")
-    if look < GREY or (look < GREY_IF_CLEAN and _is_clean(scaled)):
-        return Scan(per_channel(scaled, lambda plane: _grey_scan(plane, others)))
-    if look > 1 - THRESHOLDED:
-        grey = scaled if scaled.ndim == 2 else scaled[..., 1]
-        result = per_channel(grey, lambda plane: _thresholded(plane, others))
-        return Scan(result if scaled.ndim == 2 else np.dstack([result] * 3))
-    return Scan(scaled, BLACK_QUANTILE + QUANTILE_RISE * others[0])
-
-
-def _is_clean(scaled: np.ndarray) -> bool:
     sample = scaled[::3, ::7].ravel()
-    return bool(np.bincount(sample).max() >= CLEAN_PAPER * len(sample))
+    below = np.bincount(sample, minlength=256).cumsum()
+    clean = np.diff(below, prepend=0).max() >= CLEAN_PAPER * len(sample)
+    if look < (GREY_IF_CLEAN if clean else GREY):
+        change = _grey_scan
+    elif look > 1 - THRESHOLDED:
+        change = _thresholded
+    else:
+        return Scan(scaled, BLACK_QUANTILE + QUANTILE_RISE * others[0])
+    darkest, middle, lightest = below.searchsorted(len(sample) * np.array([0.02, 0.5, 0.98]))
+    if lightest - middle > middle - darkest:  # The ink is light, and the changes expect dark ink.
+        return Scan(255 - change(255 - scaled, others))
+    return Scan(change(scaled, others))
 
 
-def _grey_scan(plane: np.ndarray, draws: list[float]) -> np.ndarray:
+def _grey_scan(image: np.ndarray, draws: list[float]) -> np.ndarray:
     *amounts, tone, darkness, top, left, drop = draws[:10]
     largest = BLUR, UNEVEN_INK, SHOW_THROUGH, STAINS, GRAIN
     blur, uneven, through, stains, grain = (a * b for a, b in zip(amounts, largest, strict=True))
     paper = 160 + 80 * tone
     contrast = paper * (0.5 + 0.4 * darkness)
     levels = map(float32, (blur, uneven, through, stains, grain, paper, contrast))
-    places = int(top * _ROWS), int(left * _COLUMNS), int(drop * len(plane))
-    result, scratch = np.empty_like(plane), np.empty((2, *plane.shape), float32)
-    _wear(plane, (*levels, *places), _textures(), np.zeros(256, np.int64), scratch, result)
-    return result
+    places = int(top * _ROWS), int(left * _COLUMNS), int(drop * len(image))
+    wear, scratch = (*levels, *places), np.empty((2, *image.shape[:2]), float32)
+
+    def worn(plane: np.ndarray) -> np.ndarray:
+        result = np.empty_like(plane)
+        _wear(plane, wear, _textures(), np.zeros(256, np.int64), scratch, result)
+        return result
+
+    return per_channel(image, worn)
 
 
-def _thresholded(plane: np.ndarray, draws: list[float]) -> np.ndarray:
+def _thresholded(image: np.ndarray, draws: list[float]) -> np.ndarray:
     low, high = THRESHOLDS
     level, steepness = float32(low + (high - low) * draws[0]), float32(2 * 8 ** draws[1])
+    plane = read_only(image if image.ndim == 2 else image[..., 1])
     result, papers = np.empty_like(plane), np.empty(plane.shape[1], float32)
     _threshold(plane, level, steepness, np.zeros(256, np.int64), papers, result)
-    return result
+    return result if image.ndim == 2 else np.dstack([result] * 3)
 
 
 @cache

@@ -17,6 +17,11 @@ def test_a_black_and_white_line_turns_grey_and_keeps_its_text():
     np.testing.assert_array_equal(rescan(binary, 7).pixels, scans[7])
 
 
+def test_light_ink_survives_too():
+    scans = (rescan(255 - LINE, seed).pixels for seed in range(100))
+    assert max(np.corrcoef(scan.ravel(), LINE.ravel())[0, 1] for scan in scans) < -0.6
+
+
 def test_thresholding_leaves_shaded_paper_white():
     shaded = ((60 + 0.7 * LINE) * np.linspace(0.55, 1, LINE.shape[1])).astype(np.uint8)
     scans = (rescan(shaded, seed).pixels for seed in range(200))
