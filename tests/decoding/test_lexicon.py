@@ -65,7 +65,7 @@ def test_known_words_get_the_higher_confidence():
 
 
 def test_han_words_need_no_spaces():
-    codec = Codec.from_texts(["日目本語のは"])
+    codec = Codec.from_texts(["日目本語のは"]).with_word_breaks()
     doubtful = {"目": 0.6, "日": 0.4}
     reading = read({"words": ["日本", "語"]}, "のは", doubtful, "本語", codec=codec)
     assert reading.text == "のは日本語"

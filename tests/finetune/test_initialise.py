@@ -32,6 +32,8 @@ def first(tmp_path):
         count = len(texts)
         corpus = SimpleNamespace(
             image=lambda line: np.asarray(blotchy_line()) if image is None else image,
+            digests=lambda lines: [],
+            names=[str(line) for line in range(count + 2)],
             texts=[*texts, validation, test],
             train=np.arange(count),
             validation=np.array([count]),
