@@ -156,9 +156,8 @@ class Startup:
         facts["tesseract"] = ".".join(map(str, installed.followed_version()))
         if declared.shared:
             facts["runs"] = [[each.name, each.varied, each.fold] for each in self.points]
-            facts["in_use"] = [
-                name for each in (point, *self.points) for name in work_folders(each)
-            ]
+            copies = [name for name in work_folders(point) if name != point.id]
+            facts["in_use"] = copies + [name for run in self.points for name in work_folders(run)]
         if "trained_lines" in reads:
             starts = {each.settings.start_model for each in self.points}
             facts["trained_lines"] = b"".join(sorted(set(map(lines_seen_by, starts)))).hex()

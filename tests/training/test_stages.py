@@ -71,8 +71,9 @@ def test_the_result_does_not_depend_on_cores_and_idle_ones_are_reported(toy, fin
     ("changes", "lines", "size"),
     [
         ({}, None, 64),
-        ({"train__epochs": 14}, None, 32),
-        ({"distribute__workers": 4}, None, 32),
+        ({"train__epochs": 14}, None, 16),
+        ({"distribute__workers": 2}, None, 32),
+        ({"distribute__workers": 4}, None, 16),
         ({"merge__minibatch_size": "1:8"}, None, 8),
         ({}, 60_000, 32),  # a run that may be extended
     ],
