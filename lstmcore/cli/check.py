@@ -84,7 +84,7 @@ def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:
     from lstmcore.corpus.fitting import label_fault
     from lstmcore.corpus.splitting import TEST
     from lstmcore.tessformat.installed import AUTO, find_model
-    from lstmcore.training.initialise import first_model, load_start
+    from lstmcore.training.first_model import first_model, load_start
 
     lines = {at: member.line for at, member in enumerate(survey.members) if member.role != TEST}
     if not lines:

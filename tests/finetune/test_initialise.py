@@ -15,7 +15,8 @@ from lstmcore.network.vgsl import parse_spec
 from lstmcore.tessformat.loading import load_model
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.codec import Codec
-from lstmcore.training.initialise import first_model, initialise
+from lstmcore.training.first_model import first_model
+from lstmcore.training.initialise import initialise
 from tests.tessformat.samples import blotchy_line, random_model
 from tests.text.painting import paint, painted_model, through_tesseract
 from tests.text.test_wordgraph import texts_of
