@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lstmcore.corpus.faults import Fault, counted
-from lstmcore.images.prepare import scaled_size
+from lstmcore.images.sizes import scaled_size
 from lstmcore.model.model import Model
 from lstmcore.network.network import Network
 from lstmcore.text.alphabet import Unencodable

@@ -12,7 +12,8 @@ from lstmcore.config.optimization import LOOPED, OptimizeOptions
 from lstmcore.engine.forward import LINES_PER_TASK, Forward, Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import InputError, LstmcoreError
-from lstmcore.images.prepare import network_input, scale_line, scaled_size
+from lstmcore.images.prepare import network_input, scale_line
+from lstmcore.images.sizes import scaled_size
 from lstmcore.model.model import Model
 
 # An image, or a function that a worker calls to get it.

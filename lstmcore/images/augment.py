@@ -8,8 +8,9 @@ import math
 import numpy as np
 
 from lstmcore.images.chances import chances
-from lstmcore.images.prepare import InputShape, scale_factor, scale_line, scaled_size
+from lstmcore.images.prepare import scale_line
 from lstmcore.images.scaling import read_only, scale, sharpen_after_scaling
+from lstmcore.images.sizes import InputShape, scale_factor, scaled_size
 from lstmcore.jit import kernel
 
 # Shares of the minibatches. The rest keep the framing that the lines came with.

@@ -3,35 +3,12 @@
 Images are uint8, (height, width) or (height, width, 3).
 """
 
-from typing import Protocol
-
 import numpy as np
 from numpy import float32
 
 from lstmcore.images.contrast import BLACK_QUANTILE, black_and_white, stretch
-from lstmcore.images.scaling import scale, size_after
-from lstmcore.network.network import MAX_VARIABLE_HEIGHT
-
-
-class InputShape(Protocol):
-    """What a network takes. A height of 0 is variable; 1 feeds columns of `depth` pixels."""
-
-    @property
-    def height(self) -> int: ...
-
-    @property
-    def depth(self) -> int: ...
-
-
-def scale_factor(height: int, input_shape: InputShape) -> float:
-    """Return the factor by which a line of this height is scaled."""
-    target = input_shape.depth if input_shape.height == 1 else input_shape.height
-    return float(float32(target or min(height, MAX_VARIABLE_HEIGHT)) / float32(height))
-
-
-def scaled_size(width: int, height: int, input_shape: InputShape) -> tuple[int, int]:
-    """Return the width and height of `scale_line`'s result."""
-    return size_after(width, height, scale_factor(height, input_shape))
+from lstmcore.images.scaling import scale
+from lstmcore.images.sizes import InputShape, scale_factor
 
 
 def scale_line(image: np.ndarray, input_shape: InputShape) -> np.ndarray:

@@ -9,22 +9,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy import float32, float64, int32, uint32
 
+from lstmcore.images.sizes import HALVINGS, size_after
 from lstmcore.jit import kernel
 
 # Leptonica's cases, by scale factor.
 _BOX_BELOW = 0.02
 _AREA_BELOW = 0.7
 _SHARPENED_BETWEEN = (0.2, 1.4)
-_HALVINGS = {0.5: 1, 0.25: 2, 0.125: 3, 0.0625: 4}
 _UNROUNDED = (2.0, 4.0)
-
-
-def size_after(width: int, height: int, factor: float) -> tuple[int, int]:
-    """Return the width and height that `scale` gives."""
-    single = float32(factor)
-    if halvings := _HALVINGS.get(float(single)):
-        return max(width >> halvings, 1), max(height >> halvings, 1)
-    return max(int(float(single * width) + 0.5), 1), max(int(float(single * height) + 0.5), 1)
 
 
 def scale(image: np.ndarray, factor: float) -> np.ndarray:
@@ -74,7 +66,7 @@ def per_channel(image: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -
 def _resize(plane: np.ndarray, factor: float) -> np.ndarray:
     height, width = plane.shape
     new_width, new_height = size_after(width, height, factor)
-    halvings = _HALVINGS.get(factor)
+    halvings = HALVINGS.get(factor)
     if halvings and min(height, width) >> halvings:
         for _ in range(halvings):
             plane = _halve(plane)

@@ -12,7 +12,7 @@ from lstmcore.corpus import faults
 from lstmcore.corpus.fitting import unfit_lines
 from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
-from lstmcore.images.prepare import scaled_size
+from lstmcore.images.sizes import scaled_size
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
 from lstmcore.training import recipe

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from lstmcore.images.prepare import scaled_size
+from lstmcore.images.sizes import scaled_size
 from lstmcore.model.model import Model
 from lstmcore.text.codec import Unencodable
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from lstmcore.images.contrast import black_and_white
-from lstmcore.images.prepare import network_input, scale_line, scaled_size
+from lstmcore.images.prepare import network_input, scale_line
+from lstmcore.images.sizes import scaled_size
 from lstmcore.network.layers import Input
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from lstmcore.images.prepare import to_grey
-from lstmcore.images.scaling import scale, sharpen, size_after
+from lstmcore.images.scaling import scale, sharpen
+from lstmcore.images.sizes import size_after
 
 
 class Leptonica:
