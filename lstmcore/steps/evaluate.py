@@ -20,7 +20,7 @@ from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored, read_notes, read_original
 from lstmcore.model.trained_lines import has_seen
-from lstmcore.pages.choosing import language_of, rank_on_lines, spread
+from lstmcore.pages.choosing import language_of, rank_on_lines
 from lstmcore.progress import Progress
 from lstmcore.report.advice import GOOD_ENOUGH, next_steps
 from lstmcore.report.findings import error_findings, fault_findings, suspect_findings
@@ -29,10 +29,10 @@ from lstmcore.runfolder import layout
 from lstmcore.steps import Input, Job, Output
 from lstmcore.tessformat.installed import followed_version, noise_generator
 from lstmcore.tessformat.loading import load_model
+from lstmcore.training.start_model import training_sample
 
 PROMINENT_HISTORY = ("lines_trained", "training_seconds", "merging", "max_change")
 CORRECTIONS = ("rollback", "restart")
-TRAINING_SAMPLE = 48
 FEWEST_LINES_FOR_ADVICE = 4000
 FINISHED = (
     "The validation figures are those of the model before it went on to train on these lines too. "
@@ -72,7 +72,7 @@ def run(
     with hdf5.open_file(best, "model") as file:
         losses = file["line_losses"][()]
     hardest = LineSet.of(corpus, shortlist(corpus.train, losses, corpus.texts, suspects))
-    sample = LineSet.of(corpus, corpus.train[spread(len(corpus.train), TRAINING_SAMPLE)])
+    sample = training_sample(corpus)
     total = len(models) * sum(map(len, parts.values())) + len(hardest) + len(sample)
     with Workers(job.cores) as workers, Progress("Evaluating", total) as progress:
         reader = cache(

@@ -105,8 +105,11 @@ def _choose_weights(
     decided.trained_cer, decided.start_cer = new.validation.cer, old.validation.cer
     corpus = trained.corpus
     # On lines that it was trained on, the start model cannot be beaten, but only equalled.
-    is_unfair = has_seen(start.model.trained_lines, corpus.digests(corpus.validation))
-    if not clearly_better(old.training, new.training) if is_unfair else new.beats(old):
+    if has_seen(start.model.trained_lines, corpus.digests(corpus.validation)):
+        trained_wins = not clearly_better(old.training, new.training)
+    else:
+        trained_wins = new.beats(old)
+    if trained_wins:
         return trained
     decided.weights = "start"
     rates = f"validation CER {new.validation.cer:.2f}% against {old.validation.cer:.2f}% before"

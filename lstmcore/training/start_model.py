@@ -32,9 +32,13 @@ def locate(start_model: str, corpus: Corpus) -> Path | None:
     return ranked[0].path
 
 
+def training_sample(corpus: Corpus) -> LineSet:
+    """Take the training lines on which start models and the trained one are compared."""
+    return LineSet.of(corpus, corpus.train[spread(len(corpus.train), SECOND_ROUND)])
+
+
 def sample_cer(model: Model, corpus: Corpus) -> float:
-    """Read an even sample of the training lines with the network alone."""
-    lines = LineSet.of(corpus, corpus.train[spread(len(corpus.train), SECOND_ROUND)])
+    """Read the training sample with the network alone."""
     with Workers(1) as workers:
         reader = Recognizer(model, workers, NEWEST, dictionaries=False)
-        return read_and_score(reader, lines, faults=[]).cer
+        return read_and_score(reader, training_sample(corpus), faults=[]).cer

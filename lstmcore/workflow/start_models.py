@@ -21,7 +21,6 @@ from lstmcore.runfolder.ledger import read_ledger
 from lstmcore.runfolder.step_settings import counted
 from lstmcore.tessformat import container, parameters
 from lstmcore.tessformat.binary import Malformed
-from lstmcore.workflow.sweep import SweepPoint
 
 NO_PART_IN_TRAINING = ("export", "cluster")
 
@@ -66,10 +65,10 @@ def _still_stands_for(path: Path, copy: Path) -> bool:
     return False
 
 
-def work_folders(point: SweepPoint) -> list[str]:
-    """Name the run's own folder in work/, and those in which its copies may lie."""
-    files = file_settings(dotted_values(point.settings)).values()
-    return [point.id, *(Path(file).parent.name for file in files if isinstance(file, str))]
+def copy_folders(settings: Settings) -> list[str]:
+    """Name the folders in which a run's copies may lie."""
+    files = file_settings(dotted_values(settings)).values()
+    return [Path(file).parent.name for file in files if isinstance(file, str)]
 
 
 def lines_seen_by(start_model: str | None) -> bytes:

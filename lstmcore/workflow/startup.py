@@ -31,7 +31,7 @@ from lstmcore.runfolder.step_settings import (
 )
 from lstmcore.tessformat import installed
 from lstmcore.workflow.notice import Notice
-from lstmcore.workflow.start_models import lines_seen_by, with_copies, work_folders
+from lstmcore.workflow.start_models import copy_folders, lines_seen_by, with_copies
 from lstmcore.workflow.sweep import SweepPoint, sweep_points
 
 ALL_SOURCES = (*SOURCES, "untranscribed")
@@ -156,8 +156,8 @@ class Startup:
         facts["tesseract"] = ".".join(map(str, installed.followed_version()))
         if declared.shared:
             facts["runs"] = [[each.name, each.varied, each.fold] for each in self.points]
-            copies = [name for name in work_folders(point) if name != point.id]
-            facts["in_use"] = copies + [name for run in self.points for name in work_folders(run)]
+            copies = [name for run in (point, *self.points) for name in copy_folders(run.settings)]
+            facts["in_use"] = [run.id for run in self.points] + copies
         if "trained_lines" in reads:
             starts = {each.settings.start_model for each in self.points}
             facts["trained_lines"] = b"".join(sorted(set(map(lines_seen_by, starts)))).hex()
