@@ -29,10 +29,10 @@ config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descript
 	mv config/config.yaml.new config/config.yaml
 
 picture: $(INSTALLED)  ## Draw the rules' graph for docs/workflow.md (needs Graphviz).
-	$(BIN)/snakemake --rulegraph dot --configfile docs/rulegraph.yaml | dot -Tsvg > docs/rulegraph.svg
+	$(BIN)/snakemake --rulegraph dot --configfile docs/maintainers/rulegraph.yaml | dot -Tsvg > docs/pictures/rulegraph.svg
 
-screenshot: $(INSTALLED)  ## Take the picture for docs/transcribe.md (needs Chromium and the font Junicode).
-	$(BIN)/python -m tests.transcribe.screenshot docs/transcribe.png
+screenshot: $(INSTALLED)  ## Renew the pictures and output of docs/tutorial.md (needs Tesseract, Chromium and Junicode).
+	$(BIN)/python -m tests.docs.renew
 
 test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debian, as root).
 	scripts/with-slurm tests/workflow/test_slurm.py

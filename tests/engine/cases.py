@@ -86,7 +86,7 @@ def assert_agree(network, found, wanted, tolerance=2e-4):
 
 
 def assert_int16_is_close(network, weights, examples, **settings):
-    """Hold rounded products to the bound of docs/architecture.md, matrix by matrix."""
+    """Hold rounded products to the bound of docs/maintainers/architecture.md."""
     losses, gradient = computed(network, weights, examples, int16=True, **settings)
     true_losses, true = expected(network, weights, examples)
     np.testing.assert_allclose(losses, true_losses, rtol=1e-3)
