@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: help install demo test lint benchmarks config picture screenshot test-slurm test-arm
+.PHONY: help install demo test lint data benchmarks config picture screenshot test-slurm test-arm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -21,8 +21,11 @@ lint: $(INSTALLED)  ## Check style, types and layers.
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: $(INSTALLED)  ## Measure beside the peers, and print the tables of docs/benchmarks.md.
-	$(BIN)/python -m benchmarks
+data: $(INSTALLED)  ## Fetch the public data for the benchmarks and some tests into build/data.
+	$(BIN)/python -m benchmarks data
+
+benchmarks: $(INSTALLED)  ## Print the tables of docs/benchmarks.md (hours; ARGS=--help for less).
+	$(BIN)/python -m benchmarks $(ARGS)
 
 config: $(INSTALLED)  ## Generate config/config.yaml from the settings' descriptions.
 	$(BIN)/python -m lstmcore.config.template > config/config.yaml.new

@@ -1,62 +1,18 @@
-"""Run the named benchmarks, or all of them. They need ../shared and Debian's tesseract-ocr."""
+"""Run the named benchmarks, or all of them, and print the tables of docs/benchmarks.md."""
 
 import argparse
 import subprocess
 import sys
+from pathlib import Path
 
-from benchmarks import (
-    accuracy,
-    checking,
-    few_lines,
-    in_use,
-    interfaces,
-    layers,
-    pages,
-    scaling,
-    stock_models,
-    throughput,
-    transcribing,
-)
-from benchmarks.common import SHARED
-
-BENCHMARKS = {
-    function.__name__.replace("_", "-"): function
-    for function in (
-        throughput.peers,
-        throughput.other_networks,
-        layers.layers,
-        scaling.serial_share,
-        throughput.options,
-        accuracy.time_to_accuracy,
-        accuracy.precision,
-        accuracy.defaults,
-        accuracy.minibatches,
-        accuracy.workers,
-        pages.pages,
-        pages.many_pages,
-        few_lines.few_lines,
-        accuracy.suspects,
-        interfaces.recognition,
-        interfaces.large_alphabet,
-        interfaces.commands,
-        checking.check_scaling,
-        interfaces.adapters,
-        stock_models.stock_models,
-        transcribing.transcribe,
-    )
-}
-IN_USE = {f"in-use-{part.__name__}".replace("_", "-"): part for part in in_use.PARTS}
-BENCHMARKS |= IN_USE
-# These are in others, and run only by name.
-PARTS = {
-    "transcribe-waits": transcribing.transcribe_waits,
-    "transcribe-order": transcribing.transcribe_order,
-}
+from benchmarks.catalogue import BENCHMARKS, names_for
+from benchmarks.choices import CHOICES
+from benchmarks.needs import check_needs
+from lstmcore.errors import LstmcoreError
 
 
-def main() -> None:
-    known = BENCHMARKS | PARTS
-    listing = "\n".join(f"  {name:22}{function.__doc__}" for name, function in known.items())
+def _parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:22}{each.summary}" for name, each in BENCHMARKS.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
@@ -64,21 +20,50 @@ def main() -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="in-use stands for all its parts")
-    given = parser.parse_args().names or BENCHMARKS
-    names = [each for name in given for each in (IN_USE if name == "in-use" else [name])]
-    if unknown := set(names) - set(known):
-        parser.error(f"there is no benchmark named {min(unknown)}; --help lists them")
-    if not SHARED.is_dir():
-        parser.error(f"{SHARED} is missing; it holds the data, the peers and the scorer")
-    if len(names) > 1:
-        # Each in a process of its own: a child's peak memory starts at that of its parent.
-        for name in names:
-            if status := subprocess.call([sys.executable, "-m", "benchmarks", name]):
-                sys.exit(status)
-    else:
-        (name,) = names
-        print(f"\n## {name}", flush=True)
-        known[name]()
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="the public data (default: fetch into build/data)"
+    )
+    add = parser.add_argument_group("for the benchmarks that list them").add_argument
+    add("--cases", type=int, nargs="+", metavar="N", help="only these, counted from 1 as printed")
+    add("--seed", type=int, metavar="S", help="train with this seed alone")
+    add("--cores", type=int, metavar="N", help="train on so many cores")
+    add("--set", action="append", dest="settings", metavar="KEY=VALUE", help="change a setting")
+    add("--no-peers", action="store_true", help="leave out lstmtraining")
+    parser.add_argument("--only", help=argparse.SUPPRESS)
+    return parser
 
 
-main()
+def _refuse_idle_options(names: list[str]) -> None:
+    given = {
+        "--cases": CHOICES.cases,
+        "--seed": CHOICES.seed is not None,
+        "--cores": CHOICES.cores,
+        "--set": CHOICES.settings,
+        "--no-peers": CHOICES.no_peers,
+    }
+    for name in names:
+        for option, value in given.items():
+            if value and option not in BENCHMARKS[name].options:
+                raise LstmcoreError(f"`{name}` does not take {option}; --help lists those that do.")
+
+
+def main() -> None:
+    arguments = _parser().parse_args(namespace=CHOICES)
+    names = [arguments.only] if arguments.only else names_for(arguments.names)
+    _refuse_idle_options(names)
+    check_needs(need for name in names for need in BENCHMARKS[name].needs)
+    if len(names) == 1:
+        print(f"\n## {names[0]}", flush=True)
+        BENCHMARKS[names[0]].run()
+        return
+    # Each in a process of its own: a child's peak memory starts at that of its parent.
+    for name in names:
+        command = sys.executable, "-m", "benchmarks", "--only", name, *sys.argv[1:]
+        if status := subprocess.call(command):
+            sys.exit(status)
+
+
+try:
+    main()
+except LstmcoreError as error:
+    sys.exit(str(error))

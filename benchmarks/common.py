@@ -1,7 +1,8 @@
-"""The data, the peers and the scorer, and how commands are timed and tables printed."""
+"""How commands are run and timed, and tables printed."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,12 +12,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.choices import CHOICES, data
+from benchmarks.datasets import evenly_spaced
 from lstmcore.config.network import DEFAULT_SPEC
+from lstmcore.errors import LstmcoreError
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-SHARED = CHECKOUT.parent / "shared"
-DATA = SHARED / "data"
-FRAKTUR, FRM = DATA / "fraktur", DATA / "models" / "frm.traineddata"
+TRAIN, TEST, FEW = "fraktur/train", "fraktur/test", "fraktur/few"
+FRM = "models/frm.traineddata"
 LSTMCORE = (sys.executable, "-m", "lstmcore")
 
 LARGE_SPECS = {
@@ -63,12 +66,12 @@ def new_folder() -> Path:
     return Path(tempfile.mkdtemp(dir=_scratch().name))
 
 
-def run(*command: object) -> Finished:
-    """Run a command, and stop if it fails. Tesseract's four threads would only slow it here."""
+def run(*command: object, threads: int = 1) -> Finished:
+    """Run a command, and stop if it fails. `threads` holds back Tesseract's programs."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         began = time.perf_counter()
         stock = command[0] in ("tesseract", "lstmtraining", "lstmeval")
-        environment = os.environ | {"OMP_THREAD_LIMIT": "1"} if stock else None
+        environment = os.environ | {"OMP_THREAD_LIMIT": str(threads)} if stock else None
         process = subprocess.Popen(
             list(map(str, command)), stdout=output, stderr=errors, env=environment
         )
@@ -77,43 +80,37 @@ def run(*command: object) -> Finished:
         output.seek(0)
         errors.seek(0)
         if process.returncode:
-            sys.exit(f"{command[:5]} failed:\n{errors.read().decode()[-2000:]}")
+            shown = " ".join(map(str, command[:5]))
+            raise LstmcoreError(f"{shown} failed:\n{errors.read().decode()[-2000:]}")
         return Finished(output.read().decode(), seconds, usage.ru_maxrss / 1024)
 
 
 def train(*arguments: object) -> Trained:
+    """Train with the chosen seed and cores, unless the arguments name others."""
     output = new_folder()
-    finished = run(*LSTMCORE, "train", *arguments, "--name", "model", "--output", output)
+    options = {"--seed": CHOICES.seed, "--cores": CHOICES.cores, "--name": "model"}
+    given = (f"{option}={value}" for option, value in options.items() if value is not None)
+    changes = sets(*CHOICES.settings or ())
+    finished = run(*LSTMCORE, "train", *given, *arguments, *changes, "--output", output)
     return Trained(output / "model", finished.seconds, finished.megabytes)
 
 
 def compile_kernels(*arguments: object) -> None:
     """Fill the kernel cache with a tiny run, so that no timed one has to."""
-    train(FRAKTUR / "few", "--epochs", 0.5, *arguments)
+    train(data(FEW), "--epochs", 0.5, *arguments)
 
 
 def sets(*settings: str) -> list[str]:
     return [word for setting in settings for word in ("--set", setting)]
 
 
-def score(model: Path, folder: Path, *options: object) -> float:
-    """Return the CER in stock Tesseract."""
-    return float(tool("score", model, folder, *options).split()[1])
-
-
-@cache
-def peer(name: str, *options: object) -> float:
-    """Return a peer's training lines per second on Fraktur."""
-    return float(tool(f"peer-{name}", FRAKTUR / "train", *options).split()[0])
-
-
-def fastest_peer(cores: int) -> float:
-    """Return lstmtraining's lines per second at the best thread count that the cores allow."""
-    return max(peer("lstmtraining", "--threads", count) for count in range(1, cores + 1))
-
-
-def tool(name: str, *arguments: object) -> str:
-    return run(sys.executable, SHARED / "bench" / name, *arguments).output.splitlines()[-1]
+def subset(count: int) -> Path:
+    """Copy evenly spaced lines of the Fraktur training set to a folder."""
+    source, folder = data(TRAIN), new_folder()
+    for truth in evenly_spaced(sorted(source.glob("*.gt.txt")), count):
+        for path in source.glob(f"{truth.name.removesuffix('gt.txt')}*"):
+            shutil.copyfile(path, folder / path.name)
+    return folder
 
 
 def table(header: str, rows: Iterable[Sequence[object]]) -> None:

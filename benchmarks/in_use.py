@@ -8,35 +8,36 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from benchmarks.choices import chosen, data, seeds
 from benchmarks.common import (
-    DATA,
-    FRAKTUR,
+    CHECKOUT,
+    FEW,
     FRM,
     LSTMCORE,
-    SHARED,
+    TEST,
+    TRAIN,
     Trained,
     new_folder,
     run,
-    score,
     sets,
     table,
-    tool,
     train,
 )
 from benchmarks.displays import write_display_lines
+from benchmarks.scoring import readings, score, score_pages
 from lstmcore.rendering.fonts import bundled_font
 from lstmcore.tessformat.installed import find_model
 
-FAULTS = SHARED / "faults" / "in-use"
+SAMPLES = Path(__file__).with_name("in_use_samples.zip")
+"""Lines and texts that were made for this project: capitals, light digits, Arabic numbers."""
 FILES = ("", "_fast")
-SEEDS = range(3)
 ENGLISH_LINES = 300
 
 
 def pages() -> None:
     """Black-and-white training lines, read on colour pages and on their thresholded copies."""
-    done, copies = train(FRAKTUR / "train", "--epochs", 3), new_folder()
-    for layout in (DATA / "page").rglob("*.xml"):
+    done, copies = train(data(TRAIN), "--epochs", 3), new_folder()
+    for layout in data("page").rglob("*.xml"):
         shutil.copyfile(layout, copies / layout.name)
         _thresholded(layout.with_suffix(".jpg")).save(copies / f"{layout.stem}.png")
     models = {
@@ -46,10 +47,8 @@ def pages() -> None:
     }
 
     def row(name: str, model: Path) -> list[str]:
-        rates = [
-            float(tool("score-pages", model, each).split()[1]) for each in (DATA / "page", copies)
-        ]
-        return [name, *(f"{rate:.2f}" for rate in (*rates, score(model, FRAKTUR / "test")))]
+        rates = [score_pages(model, each) for each in (data("page"), copies)]
+        return [name, *(f"{rate:.2f}" for rate in (*rates, score(model, data(TEST))))]
 
     table(
         "Model, Colour pages, Thresholded pages, `fraktur/test`", map(row, models, models.values())
@@ -58,15 +57,15 @@ def pages() -> None:
 
 def polarity() -> None:
     """Light digits on a dark ground, alone and with every second line turned round."""
-    light = FAULTS / "light-on-dark"
+    light = _sample("light-on-dark")
     folders = {
         "light": (light / "train", light / "test"),
         "mixed": (_half_turned(light / "train"), _half_turned(light / "test")),
     }
 
     def rows() -> Iterator[list[object]]:
-        for name, (lines, test) in folders.items():
-            for seed in SEEDS:
+        for name, (lines, test) in chosen(list(folders.items())):
+            for seed in seeds():
                 done = train(lines, "--epochs", 120, "--seed", seed)
                 yield [name, seed, *_both_files(done, test)]
 
@@ -84,7 +83,7 @@ def digits() -> None:
 
 def arabic_digits() -> None:
     """Arabic-Indic digits apart from letters, joined to them and in ranges."""
-    texts, readings = FAULTS / "arabic-digits", new_folder() / "readings.tsv"
+    texts = _sample("arabic-digits")
     done = train(_rendered(texts / "train.txt", "--degradation", 0.5), "--epochs", 4)
 
     sources: dict[str, list[object]]
@@ -94,9 +93,8 @@ def arabic_digits() -> None:
 
     def row(name: str) -> list[object]:
         test = _rendered(*sources[name], "--degradation", 0.5)
-        score(done.model(), test, "--tsv", readings)
-        lines = [line.split("\t") for line in readings.read_text("utf-8").splitlines()]
-        right = sum(truth == text for _, truth, text in lines)
+        lines = readings(done.model(), test)
+        right = sum(truth == text for truth, text in lines)
         return [name, f"{right} of {len(lines)}", *_both_files(done, test)]
 
     table("Digits, Lines right, CER float, CER 8-bit", map(row, sources))
@@ -106,7 +104,7 @@ def forgetting() -> None:
     """`eng` after sixty narrow lines, on English prose in Computer Modern, which no run uses."""
     fonts = [bundled_font(name) for name in ("cmr10", "cmss10", "cmb10")]
     english = _rendered(_prose(), "--font", *fonts, "--lines", ENGLISH_LINES, "--degradation", 0.5)
-    capitals = FAULTS / "capitals" / "train", FAULTS / "capitals" / "test"
+    capitals = _sample("capitals/train"), _sample("capitals/test")
     display = write_display_lines(new_folder(), 60, 0), write_display_lines(new_folder(), 200, 1)
     trained = sets("export.keep_start_if_better=false")
     cases = {
@@ -119,7 +117,7 @@ def forgetting() -> None:
     def rows() -> Iterator[list[str]]:
         stock = find_model("eng")
         yield ["none", "start", "", f"{score(stock, english):.2f}", ""]
-        for name, (lines, test, options) in cases.items():
+        for name, (lines, test, options) in chosen(list(cases.items())):
             done = train(lines, "--start-model", "eng", *options)
             own = f"{score(stock, test):.2f} to {score(done.model(), test):.2f}"
             yield [name, done.metrics["delivery"]["weights"], own, *_both_files(done, english)]
@@ -129,23 +127,20 @@ def forgetting() -> None:
 
 def fine_tunes() -> None:
     """Both files after fine-tuning on real print."""
-    cases = (
-        ("fraktur/few", FRM, FRAKTUR / "test"),
-        ("fraktur/few", find_model("frk"), FRAKTUR / "test"),
-        ("arabic/train", find_model("ara"), DATA / "arabic" / "test"),
-    )
-    rows = (
-        [
-            f"`{lines}`",
-            f"`{start.stem}`",
-            *_both_files(train(DATA / lines, "--start-model", start), test),
-        ]
-        for lines, start, test in cases
-    )
-    table("Lines, Start model, CER float, CER 8-bit", rows)
+    cases = (FEW, FRM, TEST), (FEW, "frk", TEST), ("arabic/train", "ara", "arabic/test")
+
+    def row(lines: str, start: str, test: str) -> list[str]:
+        model = data(FRM) if start == FRM else find_model(start)
+        done, before = train(data(lines), "--start-model", model), score(model, data(test))
+        return [f"`{lines}`", f"`{model.stem}`", f"{before:.2f}", *_both_files(done, data(test))]
+
+    header = "Lines, Start model, CER before, CER float, CER 8-bit"
+    table(header, (row(*case) for case in chosen(cases)))
 
 
-PARTS = (pages, polarity, digits, arabic_digits, forgetting, fine_tunes)
+def _sample(name: str) -> Path:
+    shutil.unpack_archive(SAMPLES, folder := new_folder())
+    return folder / name
 
 
 def _both_files(done: Trained, test: Path) -> list[str]:
@@ -160,7 +155,7 @@ def _rendered(*arguments: object) -> Path:
 
 def _prose() -> Path:
     """Take the project's licence. The Computer Modern files have only its plainest characters."""
-    words = (Path(__file__).parents[1] / "LICENSE").read_text("utf-8").split()
+    words = (CHECKOUT / "LICENSE").read_text("utf-8").split()
     path = new_folder() / "prose.txt"
     path.write_text(" ".join(word for word in words if word.rstrip(",.;:").isalnum()))
     return path

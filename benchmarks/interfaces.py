@@ -5,21 +5,23 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
-
-from benchmarks.accuracy import TEST, TRAIN, subset
+from benchmarks.choices import data
 from benchmarks.common import (
     CHECKOUT,
-    DATA,
     FRM,
     LSTMCORE,
+    TEST,
+    TRAIN,
     compile_kernels,
     new_folder,
     run,
     sets,
+    subset,
     table,
     train,
 )
+from benchmarks.peer_lstmtraining import TESSTRAIN_RATE, lstmf_list
+from benchmarks.scoring import lines_in
 from lstmcore.config.network import DEFAULT_SPEC
 from lstmcore.tessformat.installed import find_model
 
@@ -28,7 +30,7 @@ API = "import lstmcore, sys; lstmcore.recognize(sys.argv[1], sys.argv[2:])"
 
 def recognition() -> None:
     """427 lines on one core, beside `tesseract --psm 13`, both with dictionaries (40 seconds)."""
-    images, listing = sorted(TEST.glob("*.png")), new_folder() / "list"
+    images, listing = sorted(data(TEST).glob("*.png")), new_folder() / "list"
     listing.write_text("".join(f"{image}\n" for image in images))
 
     def row(label: str, model: Path) -> list[object]:
@@ -46,7 +48,7 @@ def recognition() -> None:
         )
         return [label, *times, f"{same} of {len(images)}"]
 
-    cases = ("float `frm`", FRM), ("8-bit `frk`", find_model("frk"))
+    cases = ("float `frm`", data(FRM)), ("8-bit `frk`", find_model("frk"))
     table(
         "Model, lstmcore seconds, tesseract seconds, Ratio, Equal lines", (row(*c) for c in cases)
     )
@@ -54,8 +56,8 @@ def recognition() -> None:
 
 def commands() -> None:
     """Every command on all cores (4 minutes)."""
-    frk, work = find_model("frk"), new_folder()
-    images = sorted(TRAIN.glob("*.png"))
+    frk, frm, work = find_model("frk"), data(FRM), new_folder()
+    images, test = sorted(data(TRAIN).glob("*.png")), data(TEST)
     many = (images * 2)[:5000]
     sample = CHECKOUT / "data" / "sample.txt"
     long = (
@@ -66,27 +68,24 @@ def commands() -> None:
         100,
         *sets("render.max_characters=400"),
     )
-    rows = (
-        f"{image}\t{image.with_suffix('').with_suffix('.gt.txt').read_text().strip()}\n"
-        for image in images
-    )
-    (work / "lines.tsv").write_text("".join(rows))
+    rows = (f"{image}\t{text}\n" for image, text in lines_in(data(TRAIN)).items())
+    (work / "lines.tsv").write_text("".join(rows), "utf-8")
     tiny = "train", subset(20), "--name", "tiny", "--output", work, "--epochs", 1
     cases = {
         "`--help`": ("--help",),
-        "`recognize`, 1 image, float": ("recognize", FRM, images[0]),
+        "`recognize`, 1 image, float": ("recognize", frm, images[0]),
         "`recognize`, 1 image, 8-bit": ("recognize", frk, images[0]),
-        "`recognize`, 5,000 images, float": ("recognize", FRM, *many),
+        "`recognize`, 5,000 images, float": ("recognize", frm, *many),
         "`recognize`, 5,000 images, 8-bit": ("recognize", frk, *many),
         "`recognize`, 5,000 images, 8-bit, `--no-dict`": ("recognize", frk, *many, "--no-dict"),
-        "`evaluate`, 427 lines": ("evaluate", frk, TEST),
-        "`evaluate --report`, 427 lines": ("evaluate", frk, TEST, "--report", work / "report.html"),
-        "`check`, 3,915 pairs of files": ("check", TRAIN),
+        "`evaluate`, 427 lines": ("evaluate", frk, test),
+        "`evaluate --report`, 427 lines": ("evaluate", frk, test, "--report", work / "report.html"),
+        "`check`, 3,915 pairs of files": ("check", data(TRAIN)),
         "`check`, those 3,915 images as arguments": ("check", *images),
         "`check`, a table of 3,915 lines": ("check", work / "lines.tsv"),
-        "`check`, 9 PAGE files": ("check", DATA / "page"),
-        "`check`, 5 ALTO files": ("check", DATA / "alto"),
-        "`check`, 2 `.lstmf` files": ("check", DATA / "lstmf"),
+        "`check`, 9 PAGE files": ("check", data("page")),
+        "`check`, 5 ALTO files": ("check", data("alto")),
+        "`check`, 2 `.lstmf` files": ("check", data("lstmf")),
         "`render`, 1,000 lines": ("render", sample, "--lines", 1000, "--output", work / "text"),
         "`render`, 100 lines of 400 characters": (*long, "--output", work / "long"),
         "`evaluate`, those 100 long lines": ("evaluate", frk, work / "long"),
@@ -112,7 +111,7 @@ def large_alphabet() -> None:
     """One epoch of 1,000 lines with 4,000 characters, the whole command (20 seconds)."""
     rng, path = random.Random(0), new_folder() / "han.tsv"
     han = [chr(0x4E00 + number) for number in range(4000)]  # Real lines, but only the time matters.
-    images = [image for image in sorted(TRAIN.glob("*.png")) if image.stat().st_size > 3000][:1000]
+    images = [image for image in lines_in(data(TRAIN)) if image.stat().st_size > 3000][:1000]
     path.write_text(
         "".join(f"{image}\t{''.join(rng.choices(han, k=30))}\n" for image in images), "utf-8"
     )
@@ -124,12 +123,12 @@ def large_alphabet() -> None:
 
 def adapters() -> None:
     """The commands that tesstrain issues, ours and Tesseract's, on two cores (4 minutes)."""
-    work, folder = new_folder(), subset(200)
-    listing = _lstmf_list(folder, work)
-    run("combine_tessdata", "-u", FRM, work / "old")
+    work, folder, frm = new_folder(), subset(200), data(FRM)
+    listing = lstmf_list(lines_in(folder))
+    run("combine_tessdata", "-u", frm, work / "old")
     starts = {
-        "training from scratch": ("--net_spec", DEFAULT_SPEC, "--learning_rate", 0.002),
-        "training from `frm`": ("--continue_from", work / "old.lstm", "--old_traineddata", FRM),
+        "training from scratch": ("--net_spec", DEFAULT_SPEC, "--learning_rate", TESSTRAIN_RATE),
+        "training from `frm`": ("--continue_from", work / "old.lstm", "--old_traineddata", frm),
     }
     starter = _starter(folder, work)
 
@@ -147,22 +146,10 @@ def adapters() -> None:
         for label, start in starts.items():
             ours = per_line((*LSTMCORE, "lstmtraining"), start, 3000)
             yield row(label, ours, per_line(("lstmtraining",), start, 200))
-        scoring = "lstmeval", "--model", FRM, "--eval_listfile", listing
+        scoring = "lstmeval", "--model", frm, "--eval_listfile", listing
         yield row("evaluation", run(*LSTMCORE, *scoring).seconds / 200, run(*scoring).seconds / 200)
 
     table("Command, lstmcore ms per line, Tesseract ms per line, Ratio", rows())
-
-
-def _lstmf_list(folder: Path, work: Path) -> Path:
-    for image in folder.glob("*.png"):
-        stem = image.name.split(".")[0]
-        text = (folder / f"{stem}.gt.txt").read_text("utf-8").strip()
-        with Image.open(image) as opened:
-            box = f"0 0 {opened.width} {opened.height} 0"
-        (folder / f"{stem}.box").write_text(f"WordStr {box} #{text}\n\t {box}\n", "utf-8")
-        run("tesseract", image, work / stem, "--psm", 13, "lstm.train")
-    (work / "list").write_text("".join(f"{path}\n" for path in sorted(work.glob("*.lstmf"))))
-    return work / "list"
 
 
 def _starter(folder: Path, work: Path) -> Path:

@@ -3,17 +3,18 @@
 import time
 from pathlib import Path
 
-from benchmarks.common import FRAKTUR, FRM, new_folder, run, table
+from benchmarks.choices import data
+from benchmarks.common import TRAIN, new_folder, run, table
 from lstmcore.tessformat import container
 from lstmcore.tessformat.installed import find_model
 from lstmcore.tessformat.traineddata import read_traineddata, write_traineddata
 
 
 def stock_models() -> None:
-    """The models of the `tesseract` on the PATH and the shared ones, written back (1 s each)."""
+    """The models of the `tesseract` on the PATH and two float ones, written back (1 s each)."""
     seconds: list[float] = []
     equal = 0
-    for folder in (find_model("frk").parent, FRM.parent):
+    for folder in (find_model("frk").parent, data("models")):
         copies = new_folder()
         # All are written first, because some models load another one from the same folder.
         for language, spent in _write_back(folder, copies).items():
@@ -39,6 +40,6 @@ def _write_back(folder: Path, copies: Path) -> dict[str, float]:
 
 
 def _read_line(folder: Path, language: str) -> str:
-    image = min((FRAKTUR / "train").glob("*.png"))
+    image = min(data(TRAIN).glob("*.png"))
     options = "--psm", 13, "--oem", 1, "--tessdata-dir", folder, "-c", "tessedit_create_tsv=1"
     return run("tesseract", image, "stdout", "-l", language, *options).output

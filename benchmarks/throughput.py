@@ -1,5 +1,6 @@
 """Training lines per second, beside lstmtraining and PyTorch."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,16 +11,9 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import (
-    FRAKTUR,
-    LARGE_SPECS,
-    compile_kernels,
-    fastest_peer,
-    new_folder,
-    peer,
-    table,
-    train,
-)
+from benchmarks.choices import data
+from benchmarks.common import LARGE_SPECS, TRAIN, compile_kernels, new_folder, run, table, train
+from benchmarks.peer_lstmtraining import fastest_peer, lines_per_second
 from lstmcore.config.loading import load_settings
 from lstmcore.config.optimization import DEFAULT
 from lstmcore.corpus.store import Corpus
@@ -45,7 +39,7 @@ TYPICAL_FRAMES = 230
 @cache
 def _corpus_file() -> Path:
     path = new_folder() / "corpus.h5"
-    load.run(Job(load_settings((), {"ground_truth": [FRAKTUR / "train"]})), path)
+    load.run(Job(load_settings((), {"ground_truth": [data(TRAIN)]})), path)
     return path
 
 
@@ -62,7 +56,7 @@ def _corpus() -> Corpus:
 def trainer_for(workers: Workers, changes: dict[str, Any]) -> Iterator[Trainer]:
     """Yield the real trainer in its augmenting stage, after one step."""
     usual = {
-        "ground_truth": [FRAKTUR / "train"],
+        "ground_truth": [data(TRAIN)],
         "merge.short_lines_first": 0,
         "merge.opening_lines": 0,
     }
@@ -104,10 +98,11 @@ def peers() -> None:
     """Lines per second beside the peers, for the stock networks (4 minutes)."""
 
     def three_epochs(cores: int) -> list[object]:
-        speed = train(FRAKTUR / "train", "--epochs", 3, "--cores", cores).lines_per_second
+        speed = train(data(TRAIN), "--epochs", 3, "--cores", cores).lines_per_second
         others = [fastest_peer(cores)]
         if find_spec("torch"):
-            others.append(peer("torch", "--threads", cores))
+            torch = run(sys.executable, "-m", "benchmarks.peer_torch", data(TRAIN), cores)
+            others.append(float(torch.output))
         return _compared("default", cores, speed, *others)
 
     compile_kernels()
@@ -122,7 +117,7 @@ def other_networks() -> None:
 
 
 def _one_epoch(name: str, spec: str) -> list[object]:
-    return _compared(name, 1, rate(1, {"network.spec": spec}), peer("lstmtraining", "--spec", spec))
+    return _compared(name, 1, rate(1, {"network.spec": spec}), lines_per_second(spec))
 
 
 def _compared(name: str, cores: int, ours: float, *others: float) -> list[object]:

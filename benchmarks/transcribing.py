@@ -10,8 +10,9 @@ from unittest.mock import patch
 
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.accuracy import SEEDS, TEST, TRAIN
-from benchmarks.common import DATA, new_folder, score, table, train
+from benchmarks.choices import CHOICES, chosen, data, seeds
+from benchmarks.common import TEST, TRAIN, new_folder, table, train
+from benchmarks.scoring import score
 from lstmcore import api
 from lstmcore.corpus.checks import Line
 from lstmcore.corpus.sources import read_lines
@@ -34,15 +35,9 @@ STOPWATCH = """() => { window.waited = new Promise((resolve) => {
 }); }"""
 
 
-def transcribe() -> None:
-    """The waits on the transcription page, and a simulated transcriber (15 minutes)."""
-    transcribe_waits()
-    transcribe_order()
-
-
 def transcribe_waits() -> None:
-    """Only the waits for the first line and the next, on 300 pages (90 seconds)."""
-    scans, originals = new_folder(), sorted((DATA / "page").rglob("*.jpg"))
+    """The waits for the first line and the next, on 300 pages (90 seconds)."""
+    scans, originals = new_folder(), sorted(data("page").rglob("*.jpg"))
     for number in range(PAGES):
         shutil.copyfile(originals[number % len(originals)], scans / f"{number}.jpg")
 
@@ -70,44 +65,44 @@ def transcribe_waits() -> None:
 
 
 def transcribe_order() -> None:
-    """Only the CER after 100 Fraktur lines in our order and in random order (13 minutes)."""
-    lines = [line for line in read_lines([TRAIN]) if isinstance(line, Line)]
+    """The CER after 100 Fraktur lines in our order and in random order (13 minutes)."""
+    lines = [line for line in read_lines([data(TRAIN)]) if isinstance(line, Line)]
     random.Random(0).shuffle(lines)
     aside, lines = _written(lines[:KEPT_ASIDE]), lines[KEPT_ASIDE:]
-    with Workers() as workers:
+    with Workers(CHOICES.cores) as workers:
         drafts = Drafter(load_model("frk"), workers).read([line.image for line in lines])
 
     def row(seed: int, is_ours: bool) -> list[object]:
         met = random.Random(seed).sample(range(len(lines)), len(lines))
-        chosen = _in_our_order(met, drafts, seed) if is_ours else dict.fromkeys(met[:TRANSCRIBED])
-        sources: list[object] = [_written([lines[at] for at in chosen if not chosen[at]])]
+        taken = _in_our_order(met, drafts, seed) if is_ours else dict.fromkeys(met[:TRANSCRIBED])
+        sources: list[object] = [_written([lines[at] for at in taken if not taken[at]])]
         if is_ours:
-            sources += ["--validation-data", _written([lines[at] for at in chosen if chosen[at]])]
-        model = train(*sources, "--start-model", "frk", "--seed", seed, "--cores", 1).model()
+            sources += ["--validation-data", _written([lines[at] for at in taken if taken[at]])]
+        model = train(*sources, "--start-model", "frk", "--seed", seed).model()
         return [
             "ours" if is_ours else "random",
             seed,
             f"{api.evaluate(model, aside).cer:.3f}",
-            f"{score(model, TEST):.3f}",
-            sum(len(lines[at].text) for at in chosen),
-            sum(Levenshtein.distance(lines[at].text, drafts[at].text) for at in chosen),
+            f"{score(model, data(TEST)):.3f}",
+            sum(len(lines[at].text) for at in taken),
+            sum(Levenshtein.distance(lines[at].text, drafts[at].text) for at in taken),
         ]
 
-    rows = (row(seed, is_ours) for seed in SEEDS for is_ours in (True, False))
+    rows = (row(seed, is_ours) for seed in seeds() for is_ours in chosen((True, False)))
     table("Order, Seed, CER on other training lines, CER on test, Characters read, Corrected", rows)
 
 
 def _in_our_order(met: list[int], drafts: list[Draft], seed: int) -> dict[int, bool]:
     """Take lines as the page offers them, and tell for each whether it validates."""
-    chosen: dict[int, bool] = {}
+    taken: dict[int, bool] = {}
     for done in range(TRANSCRIBED):
         ready = met[: LINES_AHEAD + ordering.CONTESTANTS * done]
-        keys = {f"{seed}-{at}": at for at in ready if at not in chosen}
-        held_out = sum(chosen.values())
+        keys = {f"{seed}-{at}": at for at in ready if at not in taken}
+        held_out = sum(taken.values())
         open_drafts = {key: drafts[at] for key, at in keys.items()}
         key = ordering.choose(open_drafts, done - held_out, held_out)
-        chosen[keys[key]] = ordering.validates(key)
-    return chosen
+        taken[keys[key]] = ordering.validates(key)
+    return taken
 
 
 def _written(lines: list[Line]) -> Path:
