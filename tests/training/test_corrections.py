@@ -1,12 +1,16 @@
 """Real runs that go wrong and mend themselves."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from lstmcore.training.corrections import count_alternators
+from lstmcore.model.store import load_stored
+from lstmcore.training import corrections
+from lstmcore.training.corrections import alternating_layers, count_alternators
 from lstmcore.training.trainer import Trainer
-from tests.training.toy import Toy
 
+FIRST_DAMAGED_STEP = 30
 NO_MAX_CHANGE = {"train__max_change": 0, "train__max_change_global": 0}
 
 
@@ -33,27 +37,41 @@ def test_a_run_that_never_starts_restarts_at_a_much_lower_rate(toy, caplog):
     assert run.history["selection"]["cer"] < 10
 
 
-def first_run_with(wanted, toy_lines, folder, finished, **changes):
-    """Fine-tune at a harmful rate. Such runs are chaotic, so try seeds until one shows `wanted`."""
-    changes |= NO_MAX_CHANGE | {"train__epochs": 10, "train__augmentation": 0}
-    for seed in range(8):
-        run = Toy(
-            toy_lines, folder / str(seed), seed=seed, start_model=str(finished.best), **changes
-        )
-        if wanted(run.train()):
-            return run
-    return pytest.fail("no seed showed the correction")
+@pytest.fixture
+def damaged_run(toy, finished, monkeypatch):
+    """Fine-tune, and hold the weights in a damaged state until the trainer does something."""
+    step = Trainer.step
+
+    def run(damage, **changes):
+        held = load_stored(finished.best)
+        damage(held.network.matrices[-1].of(held.weights), held.codec)
+
+        def damaged(trainer):
+            is_mended = trainer.state.history.count("rates")
+            if trainer.state.step >= FIRST_DAMAGED_STEP and not is_mended:
+                trainer.state.learner.weights[:] = held.weights
+            step(trainer)
+
+        monkeypatch.setattr(Trainer, "step", damaged)
+        changes |= NO_MAX_CHANGE | {"train__epochs": 10, "train__augmentation": 0}
+        return toy(start_model=str(finished.best), **changes).train()
+
+    return run
 
 
 def test_divergence_rolls_back_and_slows_the_layers_that_alternate(
-    toy_lines, tmp_path, finished, caplog
+    damaged_run, monkeypatch, caplog
 ):
-    def some_layers_slowed(run):
-        return "rollback" in run.events and len(set(run.history["layer_rates"].values())) > 1
+    def only_blanks(output, codec):
+        output[-1, codec.blank] += 50
 
-    run = first_run_with(
-        some_layers_slowed, toy_lines, tmp_path, finished, train__learning_rate=0.3
+    monkeypatch.setattr(
+        corrections, "alternating_layers", lambda trainer, *_: [trainer.recipe.matrices[-1].name]
     )
+    run = damaged_run(only_blanks)
+    assert run.events.count("rollback") == 1
+    *others, last = run.history["layer_rates"].values()
+    assert last < min(others) == 1
     assert "Divergence!" in caplog.text
     assert "Reduced learning rate on layers" in caplog.text
     assert run.history["counters"]["sample_iteration"] < run.history["lines_trained"]
@@ -61,16 +79,11 @@ def test_divergence_rolls_back_and_slows_the_layers_that_alternate(
     assert run.history["curve"][-1]["errors"]["bcer"] < 20
 
 
-def test_a_stall_is_ended_by_a_sub_trainer(toy_lines, tmp_path, finished):
-    changes = {"train__learning_rate": 0.06, "train__stall_lines": 250, "train__decay_share": 0.1}
-    run = first_run_with(
-        lambda run: "subtrainer_win" in run.events,
-        toy_lines,
-        tmp_path,
-        finished,
-        train__divergence_margin=100,
-        **changes,
-    )
+def test_a_stall_is_ended_by_a_sub_trainer(damaged_run):
+    def without_one_letter(output, codec):
+        output[-1, codec.encode("a")] -= 50
+
+    run = damaged_run(without_one_letter, train__stall_lines=250)
     curve = run.history["curve"]
     win = next(event for event in run.history["events"] if event["kind"] == "subtrainer_win")
     place = [point["lines"] for point in curve].index(win["lines"])
@@ -93,6 +106,24 @@ def test_minibatches_whose_gradient_is_not_finite_are_counted_and_skipped(toy, m
     run = toy(train__epochs=1).train()
     assert run.history["max_change"]["non_finite"] == 2
     assert np.isfinite(run.weights).all()
+
+
+def test_only_a_layer_that_stops_overshooting_at_the_lower_rate_alternates():
+    """On a parabola, a step at rate 1 overshoots if the curvature is above 1."""
+    curvatures = {"calm": 0.5, "just too fast": 1.2, "far too fast": 3.0}
+    slopes = np.float32(list(curvatures.values()))
+    matrices = [SimpleNamespace(name=n, span=slice(at, at + 1)) for at, n in enumerate(curvatures)]
+    trainer = SimpleNamespace(
+        recipe=SimpleNamespace(matrices=matrices),
+        state=SimpleNamespace(step=0),
+        inputs=SimpleNamespace(minibatches=range(5)),
+        optimiser=SimpleNamespace(update=lambda w, _, gradient, __: np.subtract(w, gradient, w)),
+        draws=lambda step: [],
+        gradient=lambda weights, draws: (slopes * weights, []),
+        rates=lambda learner: None,
+    )
+    learner = SimpleNamespace(weights=np.ones(3, np.float32))
+    assert alternating_layers(trainer, learner, 0.7) == ["just too fast"]
 
 
 def test_alternators_are_the_products_of_opposite_signs():
