@@ -1,21 +1,35 @@
-"""Fixtures for what a machine may lack: the shared data and stock Tesseract."""
+"""Fixtures for what a machine may lack, the public data and stock Tesseract, and made-up print."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from benchmarks import scoring
+from benchmarks.datasets import DATASETS
+from benchmarks.fetching import FETCHED
+from tests.samples import ARABIC_LINES, write_lines
+from tests.transcribe.browser import STORY
+
+BESIDE_THE_CHECKOUT = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
-def shared():
-    """The folder of real data, fact sheets and peers beside the checkout."""
-    if not (SHARED / "data").is_dir():
-        pytest.skip("../shared is absent")
-    return SHARED
+def public_data():
+    """The folder of the benchmarks' data. Tests never fetch it."""
+    for folder in (FETCHED, BESIDE_THE_CHECKOUT):
+        if all((folder / name).is_dir() for name in DATASETS):
+            return folder
+    return pytest.skip("the public data is absent; `make data` fetches it")
+
+
+@pytest.fixture(scope="session")
+def worn_lines(tmp_path_factory):
+    """By language, a folder of rendered lines in which stock models make some errors."""
+    root = tmp_path_factory.mktemp("worn")
+    texts = {"frk": STORY[:12], "ara": ARABIC_LINES}
+    return {name: write_lines(root / name, texts[name], degradation=2) for name in texts}
 
 
 @pytest.fixture(scope="session")
@@ -25,17 +39,8 @@ def tesseract():
         pytest.skip("tesseract is not installed")
 
     def read(model, images, *options, psm=13):
-        command = ["tesseract", "stdin", "stdout", "--psm", str(psm), "--oem", "1"]
-        command += ["--tessdata-dir", str(model.parent), "-l", model.stem, *options]
-        done = subprocess.run(
-            command,
-            input="".join(f"{image}\n" for image in images).encode(),
-            capture_output=True,
-            env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-        )
-        assert done.returncode == 0, done.stderr.decode()
-        text = done.stdout.decode().replace("\u200e", "").replace("\u200f", "")
-        return [" ".join(page.split()) for page in text.split("\f")]
+        texts = scoring.tesseract(model, images, *options, psm=psm)
+        return [" ".join(text.translate(scoring.INVISIBLE).split()) for text in texts]
 
     return read
 
@@ -50,5 +55,17 @@ def stock_model(tesseract):
         if not path.exists():
             pytest.skip(f"Tesseract's {language} model is not installed")
         return path
+
+    return find
+
+
+@pytest.fixture
+def model_file(stock_model, request):
+    """The same as `stock_model`, but `frm` is the float model of the public data."""
+
+    def find(language):
+        if language == "frm":
+            return request.getfixturevalue("public_data") / "models" / "frm.traineddata"
+        return stock_model(language)
 
     return find

@@ -9,6 +9,13 @@ from lstmcore.rendering.fonts import bundled_font
 from lstmcore.rendering.job import render_line
 from lstmcore.steps import Job, load
 
+ARABIC_LINES = [
+    "خرج الصياد من بيته قبل طلوع الشمس",
+    "وكان البحر هادئا، والريح قليلة",
+    "فلما وصل إلى الجزيرة (سنة 1250) نزل بها",
+    "ثم عاد في المساء ومعه سمك كثير",
+]
+
 
 def line_image(text, seed=0, size=24, degradation=0.3):
     """A grey uint8 image of a text in DejaVu Sans, which also has Arabic and Hebrew."""

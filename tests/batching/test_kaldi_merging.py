@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -13,8 +14,8 @@ from lstmcore.config.size_rules import parse_size_rules
 
 
 @pytest.fixture(scope="module")
-def oracle(shared):
-    return json.loads((shared / "reference" / "kaldi-merge-cases.json").read_text())
+def oracle():
+    return json.loads(Path(__file__).with_name("kaldi_cases.json").read_text())
 
 
 def entries(specific_line):

@@ -86,8 +86,8 @@ def test_repeated_words_are_no_copies_and_the_search_is_linear(tmp_path):
     assert len(survey(write_lines(tmp_path / "words", ["same"] * 60)).members) == 60
 
 
-def test_real_pages_and_their_binarised_boxes_are_one(shared, tmp_path):
-    page = shared / "data" / "page" / "GT-PAGE" / "clauren_mimil_1815_0031.xml"
+def test_real_pages_and_their_binarised_boxes_are_one(public_data, tmp_path):
+    page = public_data / "page" / "GT-PAGE" / "clauren_mimil_1815_0031.xml"
     lines = read(page, cut="box")[0]
     grey = [np.asarray(Image.fromarray(line.image()).convert("L")) for line in lines]
     pairs()(tmp_path, [(line.text, binarised(one)) for line, one in zip(lines, grey, strict=True)])

@@ -135,8 +135,8 @@ def test_alto_words_hyphens_and_units(folder, version, unit, k):
 
 
 @pytest.mark.parametrize(("name", "count"), [("page", 206), ("alto", 100)])
-def test_real_pages_give_every_line(shared, name, count):
-    assert len(texts(shared / "data" / name)) == count
+def test_real_pages_give_every_line(public_data, name, count):
+    assert len(texts(public_data / name)) == count
 
 
 LINES = [

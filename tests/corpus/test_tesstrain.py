@@ -71,8 +71,8 @@ def test_a_list_names_files_as_tesstrain_does(tmp_path):
     assert (fault.kind, fault.where) == ("missing partner", f"{listing}:5")
 
 
-def test_real_lstmf_files_and_a_truncated_one(shared, tmp_path):
-    file = shared / "data" / "lstmf" / "kor.Arial_Unicode_MS.exp0.lstmf"
+def test_real_lstmf_files_and_a_truncated_one(public_data, tmp_path):
+    file = public_data / "lstmf" / "kor.Arial_Unicode_MS.exp0.lstmf"
     content = file.read_bytes()
     assert len(texts(file)) == int.from_bytes(content[:4], "little")
     (tmp_path / "cut.lstmf").write_bytes(content[:5000])

@@ -1,8 +1,7 @@
-import runpy
-
 import numpy as np
 import pytest
 
+from benchmarks.scoring import clean, edits
 from lstmcore.metrics import ErrorCounts, bag_character_error, bag_word_error, count_errors
 
 
@@ -17,11 +16,11 @@ def test_spelling_variants_and_white_space_are_no_errors():
     assert count_errors("é  a", "\u200fe\u0301 a\n").character_errors == 0
 
 
-def test_character_errors_equal_the_scorers(shared):
-    scorer, rng = runpy.run_path(str(shared / "bench" / "score")), np.random.default_rng(0)
+def test_character_errors_equal_the_scorers():
+    rng = np.random.default_rng(0)
     for _ in range(200):
         truth, text = ("".join(rng.choice(list("ae\u0301 \t\u200eب"), 12)) for _ in range(2))
-        expected = scorer["edits"](scorer["clean"](truth), scorer["clean"](text))
+        expected = edits(clean(truth), clean(text))
         assert count_errors(truth, text).character_errors == expected
 
 

@@ -62,9 +62,9 @@ def test_from_scratch_the_alphabet_covers_training_and_validation(first, tmp_pat
 
 @pytest.mark.parametrize("start", ["frk", "frm"])
 def test_new_characters_leave_a_stock_models_reading_alone(
-    first, tesseract, stock_model, shared, tmp_path, start
+    first, tesseract, model_file, worn_lines, tmp_path, start
 ):
-    path = stock_model(start) if start == "frk" else shared / "data/models/frm.traineddata"
+    path = model_file(start)
     added = "ͤ⸗ẽñẞ\ue000" + "".join(map(chr, range(0x400, 0x4FF)))
     model, notes = first(added, "⸗", start=start if start == "frk" else str(path))
     assert next(iter(notes.new_characters.items())) == ("⸗", 2)
@@ -74,7 +74,7 @@ def test_new_characters_leave_a_stock_models_reading_alone(
     assert model.dictionaries.words is not None
     grown = tmp_path / "grown.traineddata"
     write_traineddata(grown, model.to_int8() if original.quantised else model)
-    images = sorted((shared / "data/fraktur/train").glob("*.png"))[:6]
+    images = sorted(worn_lines["frk"].glob("*.png"))[:6]
     assert tesseract(grown, images) == tesseract(path, images)
 
 

@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import subprocess
 import sys
 
 import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageOps, features
 
+from benchmarks.scoring import score_pages
 from lstmcore.cli.main import main
 from lstmcore.config.loading import load_settings
 from lstmcore.engine.workers import Workers
@@ -19,8 +19,9 @@ from lstmcore.pages.texts import pages_of_run
 from lstmcore.rendering.fonts import bundled_font, draw_text
 from lstmcore.tessformat import installed
 from tests.pages.drawing import LINES, PROSE, SAMPLE, draw_page, flowing, typeset, write_page
-from tests.workflow.runs import run
+from tests.workflow.runs import CHECKOUT, run
 
+TURNED_REGION = CHECKOUT / "tests" / "corpus" / "inputs" / "turned-region"
 PRINTED = typeset(PROSE)
 FIRST, SECOND = PRINTED[:8], PRINTED[8:16]
 
@@ -158,11 +159,15 @@ def test_the_mode_that_ignores_columns_is_not_recommended(folder):
     )
 
 
-def test_the_score_of_real_pages_is_the_shared_scorers(shared, english, folder):
-    for file in sorted((shared / "data" / "alto").iterdir())[:2]:
+@pytest.mark.parametrize("real", [False, True])
+def test_the_score_of_pages_is_the_scorers(real, english, folder, request):
+    source = request.getfixturevalue("public_data") / "alto" if real else TURNED_REGION
+    for file in sorted(source.iterdir())[:2]:
         shutil.copy(file, folder)
-    scorer = [sys.executable, shared / "bench" / "score-pages", english, folder]
-    expected = float(subprocess.check_output(scorer, text=True).split()[1])
+    layout = next(folder.glob("*.xml"))
+    layout.write_bytes(layout.read_bytes().replace(b"<Unicode>", b"<Unicode>unread ", 3))
+    expected = score_pages(english, folder)
+    assert expected > 0
     scores = json.loads(command("evaluate", "eng", folder, "--pages", "--psm", 3, "--json").stdout)
     assert scores["cer"] == pytest.approx(expected, abs=0.01)
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -18,10 +19,10 @@ UNUSUAL = OptimizeOptions(
 )
 
 
-def test_kaldis_recorded_samples_round_trip_byte_for_byte(shared):
-    sheet = (shared / "reference" / "kaldi.md").read_text("utf-8")
-    text = re.search(r"^<NnetOptimizeOptions>.*$", sheet, re.M)[0].encode()
-    binary = bytes.fromhex(re.search(r"^00423c[0-9a-f\n]+", sheet, re.M)[0])
+def test_kaldis_recorded_samples_round_trip_byte_for_byte():
+    """Both are the defaults, as Kaldi's `nnet3-train --write-cache` wrote them."""
+    stem = Path(__file__).with_name("kaldi_options")
+    text, binary = (stem.with_suffix(suffix).read_bytes() for suffix in (".txt", ".bin"))
     assert (len(text), len(binary)) == (459, 430)
     assert read_options(text, UNUSUAL) == read_options(binary, UNUSUAL) == DEFAULT
     assert (write_options(DEFAULT), write_options(DEFAULT, binary=True)) == (text, binary)

@@ -99,8 +99,8 @@ def test_evaluation_lists_each_line(english, folder):
     )
 
 
-def test_the_grid_agrees_with_plain_evaluations(shared, stock_model):
-    files = sorted((shared / "data" / "fraktur" / "few").glob("*.gt.txt"))[:10]
+def test_the_grid_agrees_with_plain_evaluations(worn_lines, stock_model):
+    files = sorted(worn_lines["frk"].glob("*.gt.txt"))[:10]
     model = lstmcore.load_model(stock_model("frk"))
     found = lstmcore.evaluate(model, files, grid=lstmcore.Grid(ratios=[1, 8], offsets=[0]))
     without = lstmcore.evaluate(model, files, dictionaries=False)

@@ -18,6 +18,7 @@ from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.alphabet import Alphabet
 from lstmcore.text.codec import Codec
 from lstmcore.text.wordgraph import Dictionaries
+from tests.samples import pairs, random_texts, write_lines
 
 
 def saved(model, folder):
@@ -29,41 +30,52 @@ def texts(model, images, **options):
     return [reading.text for reading in lstmcore.recognize(model, images, **options)]
 
 
-@pytest.mark.parametrize("dictionaries", [True, False])
+@pytest.fixture(params=[True, False], ids=["dictionaries", "none"])
+def assert_read_alike(request, model_file, tesseract, tmp_path):
+    def check(language, images):
+        path = model_file(language)
+        model = lstmcore.load_model(path)
+        if not request.param:
+            path = saved(replace(model, dictionaries=Dictionaries()), tmp_path)
+        assert texts(model, images, dictionaries=request.param) == tesseract(path, images)
+
+    return check
+
+
+@pytest.mark.parametrize("language", ["frk", "ara"])
+def test_worn_lines(language, worn_lines, assert_read_alike):
+    assert_read_alike(language, sorted(worn_lines[language].glob("*.png"))[:4])
+
+
 @pytest.mark.parametrize(
     ("language", "lines"), [("frk", "fraktur"), ("frm", "fraktur"), ("ara", "arabic")]
 )
-def test_real_lines(language, lines, dictionaries, shared, stock_model, tesseract, tmp_path):
-    best = shared / "data" / "models" / f"{language}.traineddata"
-    path = best if best.exists() else stock_model(language)
-    model = lstmcore.load_model(path)
-    if not dictionaries:
-        path = saved(replace(model, dictionaries=Dictionaries()), tmp_path)
-    images = sorted((shared / "data" / lines / "test").glob("*.png"))[::9][:6]
-    assert texts(model, images, dictionaries=dictionaries) == tesseract(path, images)
+def test_real_lines(language, lines, public_data, assert_read_alike):
+    assert_read_alike(language, sorted((public_data / lines / "test").glob("*.png"))[::9][:6])
 
 
 @pytest.mark.parametrize("language", ["kor", "kan"])
-def test_characters_of_several_codes(language, shared, stock_model, tesseract, tmp_path):
-    lines = read_lstmf(next((shared / "data" / "lstmf").glob(f"{language}*.lstmf")))[:8]
+def test_characters_of_several_codes(language, public_data, stock_model, tesseract, tmp_path):
+    lines = read_lstmf(next((public_data / "lstmf").glob(f"{language}*.lstmf")))[:8]
     images = [tmp_path / f"{number}.png" for number in range(len(lines))]
     for image, line in zip(images, lines, strict=True):
         image.write_bytes(line.image)
     assert texts(stock_model(language), images) == tesseract(stock_model(language), images)
 
 
-def test_words_without_spaces_between_them(english, shared, tesseract, tmp_path):
+def test_words_without_spaces_between_them(english, tesseract, tmp_path):
     """One Thai symbol makes a language in which equal paths compete after every word."""
     *others, last = english.codec.alphabet.entries
     alphabet = Alphabet((*others, last._replace(script="Thai")))
     codec = replace(english.codec, alphabet=alphabet, preserve_spaces=True)
     path = saved(replace(english, codec=codec), tmp_path)
-    images = sorted((shared / "data" / "fraktur" / "few").glob("*.png"))[:12]
+    nonsense = random_texts(12, alphabet="eintsarlo  -", length=(20, 30))
+    images, _ = pairs(write_lines(tmp_path / "lines", nonsense, size=14, degradation=2))
     assert texts(path, images) == tesseract(path, images) != texts(english, images)
 
 
-def test_word_confidences(shared, stock_model, tesseract):
-    images = sorted((shared / "data" / "fraktur" / "test").glob("*.png"))[:5]
+def test_word_confidences(worn_lines, stock_model, tesseract):
+    images = sorted(worn_lines["frk"].glob("*.png"))[:5]
     [table] = tesseract(stock_model("frk"), images, "-c", "tessedit_create_tsv=1")
     expected = re.findall(r" (\d+\.\d{6}) (\S+)", table)
     words = [word for line in lstmcore.recognize(stock_model("frk"), images) for word in line.words]
@@ -112,17 +124,16 @@ def test_kinds_of_input_and_output_on_colour_lines(spec, images, tesseract, tmp_
     assert found == tesseract(path, coloured)
 
 
-def test_bag_rates_equal_lstmevals(shared, stock_model, tmp_path):
+def test_bag_rates_equal_lstmevals(worn_lines, stock_model, tmp_path):
     if not shutil.which("lstmeval"):
         pytest.skip("lstmeval is not installed")
     model, files = stock_model("frk"), []
     codec = lstmcore.load_model(model).codec
-    for image in sorted((shared / "data" / "fraktur" / "test").glob("*.png"))[:10]:
-        stem = image.name.split(".")[0]
-        text = image.with_name(f"{stem}.gt.txt").read_text("utf-8").strip()
+    for image in sorted(worn_lines["frk"].glob("*.png"))[:10]:
+        text = image.with_suffix(".gt.txt").read_text("utf-8").strip()
         if codec.missing([text]):
             continue  # lstmeval would score another line twice in its place.
-        (width, height), copy = Image.open(image).size, tmp_path / f"{stem}.png"
+        (width, height), copy = Image.open(image).size, tmp_path / image.name
         shutil.copy(image, copy)
         box = f"WordStr 0 0 {width} {height} 0 #{text}\n\t 0 0 {width} {height} 0\n"
         copy.with_suffix(".box").write_text(box, "utf-8")

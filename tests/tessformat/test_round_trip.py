@@ -97,14 +97,11 @@ def test_lstmtraining_goes_on_from_our_model_and_we_from_a_bare_lstm(tmp_path):
         load_model(checkpoint, path)
 
 
-@pytest.mark.parametrize(
-    ("name", "data"), [("frk", "fraktur"), ("frm", "fraktur"), ("ara", "arabic")]
-)
+@pytest.mark.parametrize(("name", "lines"), [("frk", "frk"), ("frm", "frk"), ("ara", "ara")])
 def test_a_stock_model_written_back_reads_the_same(
-    tesseract, stock_model, shared, tmp_path, name, data
+    tesseract, model_file, worn_lines, tmp_path, name, lines
 ):
-    path = shared / "data/models/frm.traineddata" if name == "frm" else stock_model(name)
-    images = sorted((shared / "data" / data / "train").glob("*.png"))[:3]
+    path, images = model_file(name), sorted(worn_lines[lines].glob("*.png"))[:3]
     write_traineddata(tmp_path / path.name, load_model(path))
     texts = tesseract(path, images)
     assert len(texts[0]) > 5
@@ -138,8 +135,8 @@ def test_short_unicharset_lines_and_a_blank_after_the_last_symbol(tmp_path):
         load_model(path)
 
 
-def test_real_lstmf_files(shared):
-    lines = read_lstmf(shared / "data/lstmf/kor.Arial_Unicode_MS.exp0.lstmf")
+def test_real_lstmf_files(public_data):
+    lines = read_lstmf(public_data / "lstmf/kor.Arial_Unicode_MS.exp0.lstmf")
     assert (len(lines), lines[0].text) == (464, "의 정보제외한2008 짧은 일본")
     assert all(line.image.startswith(b"\x89PNG") and not line.vertical for line in lines)
 

@@ -82,8 +82,8 @@ def test_words_stay_whole_in_hocr_and_in_a_second_language(
     assert tesseract(*arguments, "-l", "first+painted") == [text]
 
 
-def test_real_arabic_lines_survive(tesseract, shared, tmp_path):
-    files = sorted((shared / "data/arabic/train").glob("*.gt.txt"))[:150]
+def test_real_arabic_lines_survive(tesseract, public_data, tmp_path):
+    files = sorted((public_data / "arabic/train").glob("*.gt.txt"))[:150]
     texts = [clean(file.read_text()) for file in files]
     model = painted_model(Codec.from_texts(texts))
     assert through_tesseract(tesseract, tmp_path, model, texts) == texts

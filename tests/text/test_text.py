@@ -108,9 +108,9 @@ def test_new_syllables_share_the_codes_of_their_jamo(stock_model):
     assert len(set(code_of.values())) == 19 + 21 + 28
 
 
-def test_clusters_keep_their_labels_when_their_parts_are_added(stock_model, shared):
+def test_clusters_keep_their_labels_when_their_parts_are_added(stock_model, public_data):
     stock = load_model(stock_model("kan")).codec
-    lines = read_lstmf(shared / "data/lstmf/kan.Arial_Unicode_MS.exp0.lstmf")
+    lines = read_lstmf(public_data / "lstmf/kan.Arial_Unicode_MS.exp0.lstmf")
     texts = [clean(line.text) for line in lines if not stock.missing([clean(line.text)])]
     assert len(texts) > 400
     assert stock.missing(["ಬಸ್"]) == {"್": 1}

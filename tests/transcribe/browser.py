@@ -66,9 +66,9 @@ def write_scans(folder, count=3):
 
 
 @contextmanager
-def serving(*arguments):
+def serving(*arguments, program=(sys.executable, "-m", "lstmcore")):
     """Run `lstmcore transcribe`, and yield it once it has printed its address."""
-    command = [sys.executable, "-m", "lstmcore", "transcribe", *map(str, arguments), "--no-browser"]
+    command = [*program, "transcribe", *map(str, arguments), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             address = process.stdout.readline().strip()
