@@ -40,3 +40,7 @@ rule all:
 
 onstart:
     steps.announce()
+
+
+onerror:
+    steps.tell_failure()

@@ -1,23 +1,40 @@
-# Every setting with its default. `snakemake` reads this file; `lstmcore train --config FILE` and
-# `snakemake --configfile FILE` read a copy that need only hold what you change.
-# `make config` generates it from the descriptions in lstmcore/config/.
+# Every setting with its default; `null` leaves the choice to lstmcore. `snakemake` reads this file.
+# `lstmcore train --config FILE` and `snakemake --configfile FILE` read a copy that need only hold
+# what you change. `make config` writes this file anew, with the defaults.
 
 # Folders or files of lines or pages with their transcriptions.
 ground_truth: []
-# Lines that choose the model. By default, a share of ground_truth.
-validation_data: []
-# Lines that are only scored, once training has ended.
-test_data: []
-# Line images, page scans or PDFs without text, to learn from as well.
-untranscribed: []
 # The model's name, as in `tesseract -l NAME`.
 name: model
 # Everything is written to <output>/<name>.
 output: results
+# Improve this model: a .traineddata, a checkpoint, a language as eng, or auto.
+start_model: null
+# Lines that are only scored, once training has ended.
+test_data: []
+# Line images, page scans or PDFs without text, to learn from as well.
+untranscribed: []
+# A first model, soon: what is unset gives a smaller network and a short run.
+train.quick: false
+# Passes over the training lines in all; unset suits the amount of data.
+train.epochs: null
+# Replacements in all transcriptions, as in {'’': "'", 'ﬁ': fi}.
+data.replace: {}
+# Leave out these lines, files or folders. * and ? are wildcards.
+data.exclude_names: []
+# UTF-8 text files to render.
+render.text: []
+# TrueType or OpenType files. Unset: DejaVu Sans.
+render.fonts: []
+
+# --------------------------------------------------------------------------------------------------
+# Advanced: most runs need nothing below this line.
+# --------------------------------------------------------------------------------------------------
+
+# Lines that choose the model. By default, a share of ground_truth.
+validation_data: []
 # Seeds all random choices.
 seed: 0
-# Fine-tune this: a .traineddata, a checkpoint, an installed language, auto.
-start_model: null
 # One run per combination, as in {seed: [0, 1], train.epochs: [5, 10]}.
 sweep: {}
 # Cross-validate: one run per fold of the lines.
@@ -25,6 +42,7 @@ folds: null
 
 # How lines are read, checked and split.
 data:
+  # Set data.replace and data.exclude_names at the top.
   # Share of ground_truth to hold out. Unset: 0.2 of few lines, 0.08 of many.
   validation_share: null
   # What stays together in the split: line, text, page or folder.
@@ -37,10 +55,6 @@ data:
   keep_copies: false
   # The heading or number of the column that holds a table's text.
   text_column: null
-  # Replacements in all transcriptions, as in {'’': "'", 'ﬁ': fi}.
-  replace: {}
-  # Leave out these lines, files or folders. * and ? are wildcards.
-  exclude_names: []
   # Leave out lines whose text contains one of these, such as '~~~'.
   exclude_texts: []
   # Leave out lines in whose text one of these regular expressions is found.
@@ -67,12 +81,9 @@ pages:
 
 # Lines made from fonts and text, to train on alone or beside scans.
 render:
-  # UTF-8 text files to render.
-  text: []
+  # Set render.text and render.fonts at the top.
   # Patterns of random text, such as '#{5},#{3} m³'; # is any digit.
   patterns: []
-  # TrueType or OpenType files. Unset: DejaVu Sans.
-  fonts: []
   # How many images. Unset: each line of text once per font, 1000 per pattern.
   lines: null
   # Longer lines of text are wrapped to this length.
@@ -115,10 +126,7 @@ finetune:
 
 # Length, optimiser, regularisation and self-correction of a run.
 train:
-  # A first model, soon: what is unset gives a smaller network and a short run.
-  quick: false
-  # Passes over the training lines in all; unset suits the amount of data.
-  epochs: null
+  # Set train.quick and train.epochs at the top.
   # Stop early once the training BCER (%) is this low.
   target_error_rate: null
   # Peak rate; unset is lower when fine-tuning.

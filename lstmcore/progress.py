@@ -1,8 +1,12 @@
-"""Progress of a long step: a bar on a terminal, and a plain line now and then in logs."""
+"""What the user sees: messages, and progress as a bar or else as a plain line now and then.
+
+A message is written for someone who knows nothing of neural networks. All else is a detail.
+"""
 
 import logging
 import shutil
 import sys
+import textwrap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +15,7 @@ from types import TracebackType
 from typing import TextIO
 
 log = logging.getLogger(__name__)
+_details = logging.getLogger("lstmcore.details")
 
 SECONDS_BETWEEN_LINES = 15.0
 SECONDS_BETWEEN_DRAWS = 0.2
@@ -19,22 +24,27 @@ _ERASE_LINE = "\r\x1b[K"
 
 
 class Console(logging.StreamHandler[TextIO]):
-    """Sends messages to stderr. On a terminal it keeps a status line below them."""
+    """Sends messages to stderr. On a terminal it keeps a status line below them.
 
-    def __init__(self, label: str = "", status_line: bool = True) -> None:
+    Each line starts with `prefix`. Details are left out unless it is `verbose`.
+    """
+
+    def __init__(self, prefix: str = "", status_line: bool = True, verbose: bool = False) -> None:
         super().__init__(sys.stderr)
-        self.label = label
+        self._prefix, self._verbose = prefix, verbose
         self.has_status_line = status_line and self.stream.isatty()
         self._status = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not (self.has_status_line and record.name == log.name):
-            self._write(f"{self.label}{self.format(record)}\n")
+        is_drawn = self.has_status_line and record.name == log.name
+        if not is_drawn and (self._verbose or record.name != _details.name):
+            self._write(textwrap.indent(f"{self.format(record)}\n", self._prefix))
 
     def show(self, status: str) -> None:
         """Replace the status line; the empty string removes it."""
         if self.has_status_line and self.lock:
             with self.lock:
+                status = textwrap.indent(status, self._prefix)
                 self._status = status[: shutil.get_terminal_size().columns - 1]
                 self._write("")
 
@@ -56,7 +66,7 @@ class Progress:
         self.description, self.total, self.unit, self.done = description, total, unit, done
         # The rate is measured from the second of these: the first work may compile kernels.
         self._marks = [(monotonic(), done)]
-        self._figures: dict[str, object] = {}
+        self._remark = self._share_logged = ""
         self._logged = self._drawn = self._marks[0][0]
         self._lock = threading.Lock()
         handlers = logging.getLogger("lstmcore").handlers
@@ -74,47 +84,52 @@ class Progress:
     ) -> None:
         self._show("")
 
-    def advance(self, amount: int, **figures: object) -> None:
-        """Add finished work. Figures show as "name value", floats with two decimals."""
+    def advance(self, amount: int, remark: str = "") -> None:
+        """Add finished work. A remark is shown after the time that is left."""
         with self._lock:
             self.done += amount
-            self._figures.update(figures)
+            self._remark = remark or self._remark
             now = monotonic()
             if now - self._logged >= SECONDS_BETWEEN_LINES:
                 self._logged = now
-                count = f"{self.done:,} of {self.total:,} {self.unit}"
-                log.info("%s: %s, %s", self.description, count, self._details(now))
+                self._log(now)
             if now - self._drawn >= SECONDS_BETWEEN_DRAWS:
                 self._drawn = now
-                self._show(f"{self.description} {self._bar()} {self._details(now)}")
+                self._show(", ".join([f"{self.description} {self._bar()}", *self._outlook(now)]))
             if len(self._marks) == 1:
                 self._marks.append((now, self.done))
+
+    @property
+    def share(self) -> float:
+        return min(self.done / max(self.total, 1), 1.0)
+
+    def _log(self, now: float) -> None:
+        if (share := f"{self.share:.0%}") != self._share_logged:
+            self._share_logged = share
+            log.info("%s: %s", self.description, ", ".join([f"{share} done", *self._outlook(now)]))
+        log_detail(f"{self.done:,} of {self.total:,} {self.unit}, {self._rate(now):,.0f} a second")
 
     def _show(self, status: str) -> None:
         for console in self._consoles:
             console.show(status)
 
     def _bar(self) -> str:
-        share = min(self.done / max(self.total, 1), 1.0)
-        return f"[{'#' * round(share * BAR_WIDTH):.<{BAR_WIDTH}}] {share:.0%}"
+        return f"[{'#' * round(self.share * BAR_WIDTH):.<{BAR_WIDTH}}] {self.share:.0%}"
 
-    def _details(self, now: float) -> str:
+    def _rate(self, now: float) -> float:
         since, done_before = self._marks[-1]
-        rate = (self.done - done_before) / max(now - since, 1e-9)
-        parts = [f"{rate:,.0f} {self.unit}/s"]
-        if rate > 0:
-            parts.append(f"{duration(max(self.total - self.done, 0) / rate)} left")
-        for name, value in self._figures.items():
-            if value is not None:
-                parts.append(
-                    f"{name} {value:.2f}" if isinstance(value, float) else f"{name} {value}"
-                )
-        return ", ".join(parts)
+        return (self.done - done_before) / max(now - since, 1e-9)
+
+    def _outlook(self, now: float) -> Iterator[str]:
+        if (rate := self._rate(now)) > 0:
+            yield f"{duration(max(self.total - self.done, 0) / rate)} left"
+        if self._remark:
+            yield self._remark
 
 
-def log_detail(line: str) -> None:
-    """Write a line of statistics to logs and pipes, but not to a terminal that shows the bar."""
-    log.info("%s", line)
+def log_detail(line: str, level: int = logging.INFO) -> None:
+    """Write a line for experts to the log files. The terminal shows it only with --verbose."""
+    _details.log(level, "%s", line)
 
 
 def duration(seconds: float) -> str:

@@ -59,6 +59,7 @@ rule gather:
         lines=steps.work("gather/untranscribed.h5"),
     log:
         steps.log("gather.log"),
+    priority: 1  # All lines are checked before any model is made.
     threads: steps.threads
     resources:
         mem_mb=steps.memory,

@@ -119,12 +119,14 @@ def _summary(found: "Evaluation") -> Iterator[str]:
     for rate, unit in (("cer", "character"), ("wer", "word")):
         low, high = scores[f"{rate}_interval"]
         yield (
-            f"{rate.upper()} {scores[rate]:.3f}% (95% interval {low:.2f} to {high:.2f}; "
-            f"{scores[f'{unit}_errors']:,} edits in {scores[f'{unit}s']:,} {unit}s)"
+            f"{unit.capitalize()} error rate ({rate.upper()}): {scores[rate]:.3f}% (likely between "
+            f"{low:.2f}% and {high:.2f}%; {scores[f'{unit}_errors']:,} errors in "
+            f"{scores[f'{unit}s']:,} {unit}s)"
         )
+    rejected = sum(fault.lines for fault in found.rejected)
     yield (
-        f"Lines: {found.lines:,} scored, {scores['perfect_lines']:,} of them without an error; "
-        f"{sum(fault.lines for fault in found.rejected):,} rejected"
+        f"Lines: {found.lines:,} scored, {scores['perfect_lines']:,} of them without an error"
+        + f"; {rejected:,} rejected" * bool(rejected)
     )
     if grid := found.grid:
         yield from ("", "CER in percent with the dictionaries:", *grid.table(), "")

@@ -2,6 +2,8 @@
 
 import click
 
+from lstmcore.progress import Console, log_to
+
 
 @click.command(
     "lstmtraining", add_help_option=False, context_settings={"ignore_unknown_options": True}
@@ -11,4 +13,5 @@ def command(arguments: tuple[str, ...]) -> None:
     """Train, with the flags of Tesseract's lstmtraining."""
     from lstmcore.adapters.lstmtraining import main
 
+    log_to(Console(verbose=True))
     main(arguments)

@@ -57,4 +57,4 @@ def _collect_less_garbage() -> None:
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="lstmcore", prog_name="lstmcore")
 def main() -> None:
-    """Train Tesseract LSTM models from line images and their transcriptions."""
+    """Train Tesseract LSTM models from scans and their transcriptions."""

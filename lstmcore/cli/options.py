@@ -33,6 +33,9 @@ set_option = click.option(
     callback=_pairs,
     help="Change one setting, for example train.learning_rate=0.002. Wins over --config.",
 )
+verbose_option = click.option(
+    "--verbose", "-v", is_flag=True, help="Also show the technical messages that go to the logs."
+)
 cores_option = click.option(
     "--cores", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]"
 )

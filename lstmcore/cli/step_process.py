@@ -19,9 +19,12 @@ log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_CHECKS = 0.2
 LOG_LINE = "{asctime} {source}{message}"
+ALIKE_IN_ALL_RUNS = ("initialise", "merge")  # Each run of a sweep would repeat their messages.
 
 
-def start_logs(step: str, files: Sequence[Path], label: str | None) -> list[logging.Handler]:
+def start_logs(
+    step: str, files: Sequence[Path], label: str | None, verbose: bool
+) -> list[logging.Handler]:
     """Send messages to stderr and append them to `files`. Return the handlers of the files."""
     # On a full disk, the step's own error is the one to show.
     logging.raiseExceptions = False
@@ -34,12 +37,15 @@ def start_logs(step: str, files: Sequence[Path], label: str | None) -> list[logg
             file.parent.mkdir(parents=True, exist_ok=True)
             handlers.append(logging.FileHandler(file, encoding="utf-8", errors="replace"))
             handlers[-1].setFormatter(layout)
-    log_to(Console(prefix, status_line=not label), *handlers)
+    console = Console(f"  {prefix}", status_line=not label, verbose=verbose)
+    if label and not verbose and step in ALIKE_IN_ALL_RUNS:
+        console.setLevel(logging.WARNING)
+    log_to(console, *handlers)
     return handlers
 
 
 @contextmanager
-def logged_failure(files: list[logging.Handler]) -> Iterator[None]:
+def logged_failure(files: list[logging.Handler], label: str | None = None) -> Iterator[None]:
     """Put the reason why a step failed in its log files, and in plain words where that can be."""
     try:
         yield
@@ -47,7 +53,9 @@ def logged_failure(files: list[logging.Handler]) -> Iterator[None]:
         message = _in_plain_words(error)
         for file in files:
             file.handle(logging.makeLogRecord({"msg": f"Error: {message}"}))
-        raise LstmcoreError(message) from error
+        raise LstmcoreError(f"[{label}] {message}" if label else message) from error
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)  # The workflow says so, once for all jobs.
     except Exception:
         log.exception("This is a fault in lstmcore.")
         sys.exit(1)

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from lstmcore import steps
-from lstmcore.cli.options import config_option, cores_option, set_option
+from lstmcore.cli.options import config_option, cores_option, set_option, verbose_option
 from lstmcore.cli.step_call import by_hand, call_step
 from lstmcore.cli.step_process import end_when, logged_failure, start_logs
 from lstmcore.config.loading import load_settings
@@ -41,6 +41,7 @@ def _command(name: str) -> click.Command:
     @config_option
     @set_option
     @cores_option
+    @verbose_option
     @click.option("--frozen", type=Path, help="Take the settings from this file of a run.")
     @click.option("--fold", type=int, help="Validate on this fold of the corpus, from 0.")
     @click.option("--log", "logs", type=Path, multiple=True, help="Append messages to this file.")
@@ -50,10 +51,11 @@ def _command(name: str) -> click.Command:
         frozen, fold, parent, cores = map(given.pop, ("frozen", "fold", "parent", "cores"))
         if frozen and (config_files or overrides):
             raise click.UsageError("--frozen holds every setting. Leave out --config and --set.")
-        files = start_logs(name, given.pop("logs"), given.pop("label"))
+        label = given.pop("label")
+        files = start_logs(name, given.pop("logs"), label, given.pop("verbose"))
         if parent:
             end_when(lambda: os.getppid() != parent)
-        with logged_failure(files):
+        with logged_failure(files, label):
             settings = None if frozen else load_settings(config_files, overrides)
             told = by_hand(settings, fold) if settings else read_step_settings(frozen)
             made = {p.name: given.pop(p.name) for p in parameters if p.annotation is steps.Output}

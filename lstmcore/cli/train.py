@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lstmcore.cli.options import config_option, cores_option, set_option
+from lstmcore.cli.options import config_option, cores_option, set_option, verbose_option
 
 _SNAKEMAKE_ARGUMENTS = "lstmcore.snakemake_arguments"
 
@@ -41,7 +41,7 @@ class _Command(click.Command):
     "--validation-data",
     metavar="DIR",
     multiple=True,
-    help="Lines that choose the model.  [default: a share of the ground truth]",
+    help="Lines that training is checked against.  [default: a share of the ground truth]",
 )
 @click.option("--quick", is_flag=True, help="Get a first model soon: a small network, a short run.")
 @click.option(
@@ -55,18 +55,21 @@ class _Command(click.Command):
 @cores_option
 @config_option
 @set_option
+@verbose_option
 @click.pass_context
 def command(
     context: click.Context,
     cores: int | None,
     config_files: tuple[Path, ...],
     overrides: dict[str, str],
+    verbose: bool,
     **flags: Any,
 ) -> None:
-    """Train a model on line images and their transcriptions.
+    """Train a model on scans and their transcriptions.
 
-    GROUND_TRUTH is a folder of line images with .gt.txt files, PAGE or ALTO XML, .lstmf files or
-    a table. After an interruption or a change, the same command does only what is left to do.
+    GROUND_TRUTH is a folder of page scans with their texts, line images with .gt.txt files, PAGE or
+    ALTO XML, .lstmf files or a table. After an interruption or a change, the same command does only
+    what is left to do.
 
     \b
       lstmcore train lines/ --name mine
@@ -80,5 +83,5 @@ def command(
     flags["train.quick"] = flags.pop("quick") or None
     given = {key: value for key, value in flags.items() if value not in (None, ())}
     settings = load_settings(config_files, overrides | given)
-    if not train(settings, cores, context.meta[_SNAKEMAKE_ARGUMENTS]):
+    if not train(settings, cores, context.meta[_SNAKEMAKE_ARGUMENTS], verbose):
         context.exit(1)

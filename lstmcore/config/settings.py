@@ -43,7 +43,7 @@ class Settings(Section):
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds all random choices.")
     start_model: str | None = Field(
         None,
-        description="Fine-tune this: a .traineddata, a checkpoint, an installed language, auto.",
+        description="Improve this model: a .traineddata, a checkpoint, a language as eng, or auto.",
     )
     sweep: dict[str, list[Any]] = Field(
         {},

@@ -147,12 +147,14 @@ class Survey:
     def verdict(self) -> str:
         """Give the counts in a sentence."""
         counts = self.summary()
-        parts = ", ".join(f"{counts[role]:,} {role}" for role in ROLES if counts[role])
-        return (
-            f"{counted(counts['found'], 'line')} found: {counts['usable']:,} usable"
-            f"{f' ({parts})' if parts else ''}, {counts['rejected']:,} rejected. "
-            f"{counted(counts['doubtful'], 'remark')}."
-        )
+        uses = {
+            "train": "to train on",
+            "validation": "held back to check the model (validation lines)",
+            "test": "for the final test",
+            "rejected": "that cannot be used",
+        }
+        parts = ", ".join(f"{counts[kind]:,} {use}" for kind, use in uses.items() if counts[kind])
+        return f"{counted(counts['found'], 'line')} found{f': {parts}' if parts else ''}."
 
     def _read(self, paths: Sequence[Path], role: int, split_by: str) -> None:
         if not paths:

@@ -79,14 +79,14 @@ class Publication:
 
     def _refusal(self, new_cer: float, old_cer: float, new: Document, before: Document) -> str:
         model = layout.model_file(self.folder, self.name)
-        remedy = "Train for more epochs or on more lines, or give a start model."
+        remedy = "Give a --start-model, more lines, or more passes over them (--epochs)."
         if before.get("start_model") and not new["start_model"]:
             start = shlex.quote(before["start_model"])
             remedy = f"The earlier run had --start-model {start}, and this one had none."
         return (
-            f"{model} stays as it was. The new model has not learnt to read: its CER is "
-            f"{new_cer:.2f}%, against {old_cer:.2f}% for the earlier one. {remedy} "
-            f"The new model's report is {self.files[layout.REPORT]}."
+            f"{model} stays as it was. The new model has not learnt to read: it misreads "
+            f"{new_cer:.2f}% of the characters, against {old_cer:.2f}% for the earlier one. "
+            f"{remedy} The new model's report is {self.files[layout.REPORT]}."
         )
 
 

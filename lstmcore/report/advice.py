@@ -38,7 +38,10 @@ def _length_or_lines(metrics: Document, scores: Document) -> Iterator[str]:
         yield "Few errors are left. Look at the probably wrong transcriptions before anything else."
     elif own > max(cer / 2, GOOD_ENOUGH):
         epochs = math.ceil(2 * metrics["training"]["epochs"])
-        yield f"Train for longer, with --epochs {epochs}. {evidence} others: it has more to learn."
+        yield (
+            f"Train for longer, with --epochs {epochs} (passes over the lines). {evidence} others: "
+            "it has more to learn."
+        )
     else:
         yield f"Transcribe more lines: a longer run would gain little. {evidence} others."
         if lines < SMALL_SET and not metrics["settings"]["untranscribed"]:
@@ -55,10 +58,10 @@ def _characters(rows: list[Document], trained: Counter[str]) -> Iterator[str]:
         ([each for each in rare if each not in missed], "hardly occur in training"),
     ):
         if characters:
-            shown = ", ".join(f"{visible(c)} ({trained[c]})" for c in characters[:CHARACTERS_NAMED])
+            shown = " ".join(map(visible, characters[:CHARACTERS_NAMED]))
             more = len(characters) - CHARACTERS_NAMED
-            shown += f" and {more:,} more" * (more > 0)
-            yield f"Add lines with these characters, which {reason}: {shown}."
+            shown += f" (and {more:,} more)" * (more > 0)
+            yield f"Add lines with these characters, which {reason}: {shown}"
 
 
 def _start_model(metrics: Document, candidates: list[Document]) -> Iterator[str]:
@@ -66,7 +69,7 @@ def _start_model(metrics: Document, candidates: list[Document]) -> Iterator[str]
         return
     best, own = candidates[0], metrics["start_sample_cer"]
     option = f"--start-model {shlex.quote(best['name'])}"
-    reads = f"Untrained, it reads your lines with a CER of {best['cer']:.1f}%"
+    reads = f"As it is, it reads your lines with a CER of {best['cer']:.1f}%"
     if own is None and best["cer"] < 50:
         yield f"Try {option}: with few lines, a start model saves most errors. {reads}."
     elif own is not None and best["cer"] < CLEARLY_CLOSER * own:

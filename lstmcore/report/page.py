@@ -83,6 +83,7 @@ def templates() -> jinja2.Environment:
         flat=_flat,
         quoted=shlex.quote,
         number=_number,
+        duration=_duration,
         percent=lambda value: f"{value:.2f}%",
     )
     for name in environment.list_templates():
@@ -94,6 +95,11 @@ def _number(value: float | None) -> str:
     if value is None:
         return "–"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _duration(seconds: float) -> str:
+    unit, length = ("second", 1) if seconds < 120 else ("minute", 60)
+    return counted(max(round(seconds / length), 1), unit)
 
 
 def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -28,16 +28,20 @@ def advice(scores: Document) -> str:
     others = ", ".join(
         f"{modes[mode]['cer']:.2f}% with {mode}" for mode in modes if mode != advised
     )
-    default = ", Tesseract's default" * (advised == "3")
-    return f"Use --psm {advised}{default}: CER {modes[advised]['cer']:.2f}%, against {others}."
+    default = ", its default" * (advised == "3")
+    return (
+        f"Tesseract finds the lines best with --psm {advised}{default}: "
+        f"CER {modes[advised]['cer']:.2f}%, against {others}."
+    )
 
 
 def table(scores: Document) -> Iterator[str]:
     """Tell the scores of one model."""
     (modes,) = scores["models"].values()
     yield (
-        f"CER {scores['cer']:.3f}% on {counted(scores['pages'], 'whole page')} with --psm "
-        f"{scores['psm']} ({scores['edits']:,} edits in {scores['characters']:,} characters)"
+        f"Character error rate (CER): {scores['cer']:.3f}% on "
+        f"{counted(scores['pages'], 'whole page')} with --psm {scores['psm']} "
+        f"({scores['edits']:,} errors in {scores['characters']:,} characters)"
     )
     yield ""
     for name, row in [("--psm", HEADINGS), *((mode, cells(modes[mode])) for mode in modes)]:

@@ -12,17 +12,19 @@ from lstmcore.evaluation.scores import HELD_OUT, too_little_to_tell
 from lstmcore.report.page_scores import advice
 from lstmcore.runfolder import layout
 
-MODEL_LABELS = {"start": "start model", "float": "float model", "int8": "8-bit model"}
+MODEL_LABELS = {"start": "start model", "float": "new model", "int8": "its fast version"}
 
 
 def print_closing_lines(folder: Path, name: str) -> None:
     """Print the result that a run's folder holds."""
-    record = read_document(folder / layout.RECORD)
-    lines = closing_lines(folder / layout.METRICS)
-    lines[-1:-1] = _against_earlier(folder, record["earlier"])
+    record, metrics = read_document(folder / layout.RECORD), read_document(folder / layout.METRICS)
+    lines = ["", *closing_lines(metrics, record["earlier"]), ""]
     lines += [f"Model: {layout.model_file(folder, name)}", f"Report: {folder / layout.REPORT}"]
     if "best_run" in record:
         lines.append(f"Comparison: {folder / layout.COMPARISON}")
+    if "folder" in record["earlier"]:
+        lines.append(f"The earlier results are kept in {folder / record['earlier']['folder']}")
+    lines.append(f"To read a page: {metrics['usage']}")
     # Neither a closed stdout, as `head` leaves it, nor a path that is not UTF-8 may fail a run.
     if sys.stdout is None:
         return
@@ -30,15 +32,22 @@ def print_closing_lines(folder: Path, name: str) -> None:
         stdout.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
 
 
-def closing_lines(metrics_path: Path) -> list[str]:
-    """Give the error rates of a finished run, what needs saying, and how to use the model."""
-    metrics = read_document(metrics_path)
-    parts = [part for part in HELD_OUT if part in metrics]
-    lines = [_rates(part, metrics[part]) for part in reversed(parts)]
-    lines += filter(None, (caution(part, metrics[part]) for part in parts[:1]))
-    for part, scores in [*metrics.get("pages", {}).items()][:1]:
-        lines += [_page_rates(part, scores), advice(scores)]
-    return [*lines, *metrics["notes"], f"Use it: {metrics['usage']}"]
+def closing_lines(metrics: Document, earlier: Document) -> Iterator[str]:
+    """Give the error rates on the test lines or else the validation lines, and the warnings.
+
+    `earlier` is what run.json says of the model that this one replaced.
+    """
+    part = next((part for part in HELD_OUT if part in metrics), None)
+    if part is None:
+        yield "No lines were held back from training, so the error rate is unknown."
+    else:
+        yield from _rates(part, metrics[part])
+        yield from _against_earlier(part, metrics[part], earlier)
+    for kind, scores in [*metrics.get("pages", {}).items()][:1]:
+        yield from _page_rates(kind, scores)
+    too_few = caution(metrics[part]) if part else ""
+    for warning in filter(None, [too_few, *metrics["warnings"]]):
+        yield f"Note: {warning}"
 
 
 def usage_command(model: Path, vertical: bool, mode: int | None = None) -> str:
@@ -52,53 +61,47 @@ def usage_command(model: Path, vertical: bool, mode: int | None = None) -> str:
     return shlex.join(["tesseract", "page.png", "stdout", *options])
 
 
-def with_interval(scores: Document) -> str:
-    low, high = scores["cer_interval"]
-    return f"{scores['cer']:.2f}% ({low:.2f} to {high:.2f})"
-
-
-def caution(part: str, scores: Document) -> str:
+def caution(scores: Document) -> str:
     """Say so if a set of lines is too small for its figure to mean much."""
     if not too_little_to_tell(scores):
         return ""
     return (
-        f"{counted(scores['lines'], f'{part} line').capitalize()} with {scores['characters']:,} "
-        "characters are too little to tell how well the model reads. For a figure to rely on, "
-        "score more lines with --test-data or `lstmcore evaluate`."
+        f"So little text ({scores['characters']:,} characters) gives only a rough idea of the "
+        "error rate. For a figure to rely on, give more lines as --test-data."
     )
 
 
-def _rates(part: str, scores: Document) -> str:
-    rates = "; ".join(
-        f"{MODEL_LABELS[kind]} CER {with_interval(score)}"
-        for kind, score in scores["models"].items()
-    )
-    return f"On {counted(scores['lines'], f'{part} line')}, with 95% intervals: {rates}."
+def _rates(part: str, scores: Document) -> Iterator[str]:
+    lines = counted(scores["lines"], f"{part} line")
+    yield f"Misread characters (character error rate, CER) on the {lines}:"
+    for kind, score in scores["models"].items():
+        low, high = score["cer_interval"]
+        yield f"{_row(kind, score['cer'])}  (likely between {low:.2f}% and {high:.2f}%)"
 
 
-def _page_rates(part: str, scores: Document) -> str:
-    rates = "; ".join(
-        f"{MODEL_LABELS[kind]} CER {modes[str(scores['psm'])]['cer']:.2f}%"
-        for kind, modes in scores["models"].items()
-    )
-    return f"On {counted(scores['pages'], f'whole {part} page')} in Tesseract: {rates}."
+def _page_rates(part: str, scores: Document) -> Iterator[str]:
+    pages = counted(scores["pages"], f"whole {part} page")
+    yield f"CER on {pages}, where Tesseract also has to find the lines:"
+    for kind, modes in scores["models"].items():
+        yield _row(kind, modes[str(scores["psm"])]["cer"])
+    if scores["recommended_psm"] != scores["psm"]:
+        yield advice(scores)
 
 
-def _against_earlier(folder: Path, earlier: Document) -> Iterator[str]:
+def _row(kind: str, cer: float) -> str:
+    return f"  {MODEL_LABELS[kind]:<16}{cer:7.2f}%"
+
+
+def _against_earlier(part: str, new: Document, earlier: Document) -> Iterator[str]:
     """Compare the model with the one that it replaced."""
-    metrics = read_document(folder / layout.METRICS)
     if earlier.get("same_model"):
         yield "The model is the same as before."
-    for part in filter(earlier.get, reversed(HELD_OUT)):
-        old, new = earlier[part], metrics[part]
-        (low, high), verdict = new["cer_interval"], "about as well"
+    elif old := earlier.get(part):
+        (low, high), verdict = new["cer_interval"], "about as well as"
         if not low <= old["cer"] <= high:
-            verdict = "better" if new["cer"] < old["cer"] else "worse"
-        seen = part in earlier["has_seen"]
+            verdict = "better than" if new["cer"] < old["cer"] else "worse than"
+        seen = " and may have been trained on some of them" * (part in earlier["has_seen"])
         yield (
-            f"On the same {new['lines']:,} {part} lines, the new model reads {verdict}: "
-            f"CER {with_interval(new)}, against {with_interval(old)} for the earlier one"
-            f"{', which may have been trained on some of them' if seen else ''}."
+            f"The new model reads {verdict} the one that it replaces, which has {old['cer']:.2f}% "
+            f"on the same lines{seen}."
         )
-    if "folder" in earlier:
-        yield f"The earlier results are kept in {folder / earlier['folder']}."

@@ -47,16 +47,17 @@ def serve(listener: socket.socket) -> None:
     Once the run is stopped, a job that was about to start is answered as if it had been ended.
     """
     clients: dict[BaseProcess, socket.socket] = {}
-    stopped = closed = False
+    stopped = interrupted = closed = False
     while not closed:
         ends = [job.sentinel for job in clients]
         ready = wait([sys.stdin.fileno(), listener, *ends, *clients.values()])
         if sys.stdin.fileno() in ready:
             number = int.from_bytes(os.read(sys.stdin.fileno(), 1))
             stopped |= number in (0, signal.SIGINT, signal.SIGTERM)
+            interrupted |= number == signal.SIGINT
             closed = number == 0 and listener not in ready
         over = [j for j, client in clients.items() if stopped or {j.sentinel, client} & set(ready)]
-        _end({job: clients.pop(job) for job in over})
+        _end({job: clients.pop(job) for job in over}, interrupted)
         if listener in ready:
             client = listener.accept()[0]
             with suppress(EOFError, ConnectionError), client.makefile("rb") as stream:
@@ -69,23 +70,28 @@ def serve(listener: socket.socket) -> None:
                     clients[job] = client
 
 
-def _end(clients: dict[BaseProcess, socket.socket]) -> None:
+def _end(clients: dict[BaseProcess, socket.socket], interrupted: bool) -> None:
+    """After Ctrl-C, the workflow says what has happened."""
     deadline = time.monotonic() + GRACE_SECONDS
     for job in clients:
         job.join(max(deadline - time.monotonic(), 0))
         job.terminate()
     for job, client in clients.items():
         job.join()
+        if not interrupted:
+            _tell_signal(job.exitcode or 0)
         _answer(client, job.exitcode or 0)
 
 
-def _answer(client: socket.socket, code: int) -> None:
+def _tell_signal(code: int) -> None:
     """A step that a signal has ended could not say so itself."""
     if code < 0 and code != -signal.SIGINT:
         hint = " The system may have run out of memory." if code == -signal.SIGKILL else ""
-        cause = f"A step was ended by {signal.Signals(-code).name}.{hint}"
         with suppress(OSError):
-            print(f"{cause} Run the same command again to continue.", file=sys.stderr)
+            print(f"A step was ended by {signal.Signals(-code).name}.{hint}", file=sys.stderr)
+
+
+def _answer(client: socket.socket, code: int) -> None:
     with client, suppress(ConnectionError):
         client.sendall(marshal.dumps(code))
 

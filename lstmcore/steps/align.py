@@ -31,4 +31,7 @@ def run(
         pages = [page for page in alignment.pages if page.source.role == TRAIN]
         write_lines(pages, unaligned, workers, with_text=False)
     alignment.write(lines)
-    log.info("%s%s", "With the adapted model, " if adapted else "", alignment.verdict())
+    if not first:
+        log.info("%s", alignment.verdict())
+    elif alignment.verdict() != Alignment.read(first, sources).verdict():
+        log.info("After a short training, %s", alignment.verdict())

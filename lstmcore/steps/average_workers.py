@@ -1,5 +1,6 @@
 """Average a round's workers, review and validate their mean, and set the next round's start."""
 
+import logging
 import math
 import shutil
 from pathlib import Path
@@ -17,6 +18,8 @@ from lstmcore.training.history import Errors
 from lstmcore.training.stage import read_inputs, round_steps, save_stage
 from lstmcore.training.state import BlockMomentum, TrainerState
 from lstmcore.training.trainer import Trainer
+
+log = logging.getLogger(__name__)
 
 # A worker's loss per code, and a round's validation CER, are out of line above
 # factor x reference + margin.
@@ -49,6 +52,8 @@ def run(
                 mean = state.main.weights
                 state.block_momentum = next_start(before, mean, job.settings.distribute)
         save_stage(trainer, output)
+    if steps:
+        log.info("Round %d of %d is done.", round_index + 1, job.settings.distribute.rounds)
     for worker in workers:
         shutil.rmtree(worker.with_suffix(layout.STATE_SUFFIX), ignore_errors=True)
 

@@ -71,16 +71,17 @@ def compare_runs(runs: Sequence[RunResult], table_output: Path, json_output: Pat
     best = groups[0]["runs"][0]
     write_document(json_output, {"best": best, "groups": groups, "runs": rows})
     _write_rows(table_output, rows, groups, best)
+    log.info("Characters misread on the validation lines:")
     for group in groups:
-        log.info("%s", describe_group(group))
-    log.info("Best on validation lines: %s", best)
+        log.info("  %s", describe_group(group))
+    log.info("The best run is %s. What follows is its result.", best)
     return next(run for run in runs if run.name == best)
 
 
 def describe_group(group: Document) -> str:
     """Give the settings and the validation CER of one entry of `groups` on one line."""
     label = ", ".join(f"{key}={value}" for key, value in group["varied"].items()) or "all runs"
-    text = f"{label}: validation CER {group['validation_cer']:.2f}%"
+    text = f"{label}: {group['validation_cer']:.2f}%"
     if group["validation_cer_deviation"] is not None:
         text += f" ± {group['validation_cer_deviation']:.2f} over {len(group['runs'])} runs"
     return text

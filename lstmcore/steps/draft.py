@@ -8,6 +8,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from lstmcore.config.train import STAGES
 from lstmcore.corpus.store import Corpus
 from lstmcore.decoding.search import Decoder
 from lstmcore.documents import write_document
@@ -57,7 +58,10 @@ def run(
     kept = sorted(usable[: round(job.settings.teaching.kept_share * len(usable))])
     write_document(output, {"lines": kept, "texts": [drafts[line][0] for line in kept]})
     if len(lines):
-        log.info(f"Stage {stage} learns from the {len(kept):,} surest of {len(lines):,} drafts.")
+        log.info(
+            f"Round {stage - STAGES + 1} with the untranscribed lines: learning from the "
+            f"{len(kept):,} of {len(lines):,} that the model reads most surely."
+        )
 
 
 def _resembles(text: str, others: list[str]) -> bool:

@@ -74,7 +74,7 @@ def run(
     hardest = LineSet.of(corpus, shortlist(corpus.train, losses, corpus.texts, suspects))
     sample = training_sample(corpus)
     total = len(models) * sum(map(len, parts.values())) + len(hardest) + len(sample)
-    with Workers(job.cores) as workers, Progress("Evaluating", total) as progress:
+    with Workers(job.cores) as workers, Progress("Reading", total) as progress:
         reader = cache(
             partial(Recognizer, workers=workers, version=version, options=settings.optimization)
         )
@@ -121,7 +121,10 @@ def run(
     findings |= fault_findings(corpus.faults + unfit)
     findings["suspects"] = suspect_findings(doubted, odds, suspects)
     figures["next_steps"] = next_steps(figures, findings, trained_on, others)
-    figures["notes"] += _flattery(original, corpus) + _advice(figures, findings["suspects"])
+    warnings = [*notes.warnings, *_corrections(notes.history), *_flattery(original, corpus)]
+    warnings += _advice(figures, findings["suspects"])
+    figures["notes"] += warnings
+    figures["warnings"] = delivery["warnings"] + warnings
     columns = {
         part: {"name": lines.names, "truth": lines.truths}
         | {kind: scored.texts for kind, scored in readings[part].items()}
@@ -172,13 +175,8 @@ def _training_record(notes: Notes, delivery: Document) -> Document:
         "start_model": notes.start_model,
         "start_sample_cer": notes.start_cer,
         "new_characters": notes.new_characters if notes.fine_tuning else {},
-        "delivery": {name: delivery[name] for name in delivery if name != "notes"},
-        "notes": [
-            *[FINISHED] * delivery["finished_on_all_lines"],
-            *delivery["notes"],
-            *notes.warnings,
-            *_corrections(history),
-        ],
+        "delivery": {n: each for n, each in delivery.items() if n not in ("notes", "warnings")},
+        "notes": [*[FINISHED] * delivery["finished_on_all_lines"], *delivery["notes"]],
     }
 
 
@@ -187,8 +185,8 @@ def _corrections(history: Document) -> list[str]:
     if not count:
         return []
     return [
-        f"Training went wrong {counted(count, 'time')}, and went back to an earlier state at a "
-        "lower rate. If you set train.learning_rate, lower it."
+        f"Training went wrong {counted(count, 'time')}, and went back to go on in smaller steps. "
+        "If you set train.learning_rate, lower it."
     ]
 
 
@@ -204,8 +202,8 @@ def _flattery(start: Model | None, corpus: Corpus) -> list[str]:
 def _advice(metrics: Document, suspects: list[Document]) -> list[str]:
     if own_cer(metrics) > ILLITERATE_CER:
         return [
-            "The model has not learnt to read. Train for more epochs or on more lines, "
-            "or give a start model."
+            "The model has not learnt to read. Check that the transcriptions match their images. "
+            "Then give a --start-model, more lines, or more passes over them (--epochs)."
         ]
     if unrelated := sum(line["disagreement"] >= 100 * UNRELATED for line in suspects):
         return [

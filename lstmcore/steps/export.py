@@ -27,7 +27,8 @@ BLENDS = (0.5, 0.7, 0.85)  # shares of the way from the start weights to the tra
 class Decisions:
     """What was delivered and why. The rates are CERs on validation lines, where measured.
 
-    `kept` says how a fine-tune kept what its start model knew, and how well.
+    `kept` says how a fine-tune kept what its start model knew, and how well. `warnings` are
+    those of the `notes` that the user should act on.
     """
 
     weights: str = "trained"
@@ -40,6 +41,11 @@ class Decisions:
     finished_on_all_lines: bool = False
     int8: bool = True
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, note: str) -> None:
+        self.notes.append(note)
+        self.warnings.append(note)
 
 
 def run(
@@ -82,12 +88,12 @@ def run(
     if obstacle := chosen.model.network.int8_obstacle:
         write_atomically(fast_model, b"")
         decided.int8 = False
-        decided.notes.append(f"There is no 8-bit file: {obstacle}.")
+        decided.warn(f"There is no 8-bit file, and so no fast version: {obstacle}.")
     else:
         write_traineddata(fast_model, chosen.model.to_int8())
     write_document(decisions, asdict(decided))
     for note in decided.notes:
-        log_detail(note)  # The run's closing lines show it.
+        log_detail(note)
 
 
 def _start_model(start: Path, fresh_layers: bool) -> Model:
@@ -112,13 +118,16 @@ def _choose_weights(
     if trained_wins:
         return trained
     decided.weights = "start"
-    rates = f"validation CER {new.validation.cer:.2f}% against {old.validation.cer:.2f}% before"
-    decided.notes.append(
-        f"Training only made the model worse ({rates}), so the files hold the start weights. Check "
+    rates = (
+        f"a CER of {new.validation.cer:.2f}% against {old.validation.cer:.2f}% on the validation "
+        "lines"
+    )
+    decided.warn(
+        f"Training only made the model worse ({rates}), so the files hold the start model. Check "
         "the transcriptions, add lines, or lower train.learning_rate."
         if clearly_better(old.validation, new.validation)
         else f"Training did not clearly beat the start model ({rates}), so the files hold the "
-        "start weights. Add lines that it misreads, or set export.keep_start_if_better=false."
+        "start model. Add lines that it misreads, or set export.keep_start_if_better=false."
     )
     return start
 
@@ -150,8 +159,9 @@ def _measure_kept(chosen: Candidate, start: Candidate, notes: Notes, decided: De
     before, after = start.read(lines).cer, chosen.read(lines).cer
     decided.kept = {"by": "rehearsal", "lines": len(lines), "start_cer": before, "cer": after}
     decided.notes.append(
-        f"What the start model knew: on {len(lines)} rendered lines of random words and symbols of "
-        f"its language, the CER was {before:.2f}% and is now {after:.2f}%."
+        f"As a check that the model has not forgotten the start model's language, both read "
+        f"{len(lines)} computer-made lines of it: the CER was {before:.2f}% and is now "
+        f"{after:.2f}%."
     )
 
 
@@ -176,12 +186,13 @@ def _choose_dictionaries(candidate: Candidate, choice: str, decided: Decisions) 
     decided.cer_without_dictionaries = bare.validation.cer
     reason = "" if choice == "auto" else ", as export.dictionaries asks"
     decided.notes.append(
-        f"The dictionaries are {decided.dictionaries}{reason}: validation CER is "
+        f"The dictionaries are {decided.dictionaries}{reason}: on the validation lines, the CER is "
         f"{with_them.validation.cer:.2f}% with them and {bare.validation.cer:.2f}% without."
     )
     if chosen.model.codec is codec:
-        decided.notes.append(
-            "For them Tesseract cuts this script into dictionary words and single characters. So "
-            "name this model first in -l, or set export.dictionaries=drop for whole words."
+        decided.warn(
+            "For the dictionaries, Tesseract cuts this script into known words and single "
+            "characters. So name this model first in -l, or set export.dictionaries=drop for whole "
+            "words."
         )
     return chosen

@@ -27,4 +27,4 @@ def run(
         log.info("%s", line)
     if remarks := survey.summary()["doubtful_by_kind"]:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in sorted(remarks.items()))
-        log.info("Remarks: %s. `lstmcore check` and the report list them.", kinds)
+        log.info("Worth a look, but no obstacle: %s. The report lists them.", kinds)

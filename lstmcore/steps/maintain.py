@@ -1,6 +1,5 @@
 """Choose the last weights, unless a kept checkpoint or a mean of some clearly beats them."""
 
-import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,8 +20,6 @@ from lstmcore.training.feed import Feed
 from lstmcore.training.history import STARTED_ERROR, Errors
 from lstmcore.training.state import TrainerState
 from lstmcore.training.validation import Validator, rank
-
-log = logging.getLogger(__name__)
 
 SET_ASIDE = "the weights from before the held-out lines joined"
 CLEAR_MARGIN = 2.0  # standard deviations
@@ -100,10 +97,7 @@ def _rivals(state: TrainerState, validator: Validator, rescore: bool) -> Iterato
 def _tell(chosen: Choice, state: TrainerState) -> None:
     for line in state.max_change.log_lines():
         log_detail(line)
-    log.info("Chose %s.", chosen.name)
+    log_detail(f"Chose {chosen.name}.")
     if state.records.best_error >= STARTED_ERROR:
-        log.warning(
-            "The network has not learnt to read: its best training BCER is %.0f%%. "
-            "Raise train.epochs, and check that the transcriptions match their images.",
-            state.records.best_error,
-        )
+        error = state.records.best_error
+        log_detail(f"The network has not learnt to read: its best training BCER is {error:.0f}%.")

@@ -25,7 +25,7 @@ def run(
     log_detail(f"Padding is {minibatches.statistics['padding_percent']:.1f}% of all columns.")
     if minibatches.statistics["discarded"]:
         log.warning(
-            "merge.minibatch_size=%s leaves lines out of each epoch; 1:%d would use them all.",
+            "merge.minibatch_size=%s leaves lines out of each pass; 1:%d would use them all.",
             job.settings.merge.minibatch_size,
             minibatches.full_size,
         )

@@ -4,10 +4,11 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from lstmcore.corpus.faults import counted
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import read_document
 from lstmcore.engine.workers import Workers
-from lstmcore.progress import Progress
+from lstmcore.progress import Progress, log_detail
 from lstmcore.runfolder import layout
 from lstmcore.steps import Input, Job, Output
 from lstmcore.training.candidates import validate_and_keep
@@ -45,20 +46,24 @@ def run(
 
 def _train(job: Job, stage: int, inputs: TrainingInputs, previous: Path, output: Path) -> None:
     rolling = rolling_checkpoint(output, inputs)
-    state = rolling.resume() or state_after(previous, inputs)
+    resumed = rolling.resume()
+    state = resumed or state_after(previous, inputs)
     with Workers(job.cores) as workers:
         trainer = Trainer(inputs, state, workers, job.destination / layout.DEBUG)
-        if stage == 0:
+        if stage == 0 and not resumed:
             _announce(trainer)
             advise_on_cores(inputs.minibatches, workers.cores)
         with Progress("Training", trainer.recipe.lines, done=trainer.lines_drawn) as progress:
+            if resumed:
+                log.info("Continuing where it stopped, at %.0f%%.", 100 * progress.share)
 
             def on_review(trainer: Trainer, report: Report) -> None:
-                figures = {"CER": report.review.errors.cer}
                 if _validation_is_due(trainer) and not report.changed_weights:
-                    figures["validation"] = validate_and_keep(trainer, job.checkpoints).cer
+                    validate_and_keep(trainer, job.checkpoints)
+                _tell_length(trainer, planned=progress.total)
                 progress.total = trainer.recipe.lines
-                progress.advance(trainer.lines_drawn - progress.done, **figures)
+                errors = f"{min(report.review.errors.cer, 100):.1f}% errors while learning"
+                progress.advance(trainer.lines_drawn - progress.done, errors)
 
             trainer.train(rolling, on_review, last_stage=stage)
         save_stage(trainer, output)
@@ -73,15 +78,27 @@ def state_after(previous: Path, inputs: TrainingInputs) -> TrainerState:
 
 def _announce(trainer: Trainer) -> None:
     recipe, minibatches = trainer.recipe, trainer.inputs.minibatches
+    epochs = round(recipe.own_lines / minibatches.lines_per_epoch, 2)
     log.info(
-        "Training %s for %g epochs of %s lines (train.epochs), with %s at a rate of %.3g "
-        "(train.learning_rate).",
-        trainer.inputs.model.network,
-        round(recipe.own_lines / minibatches.lines_per_epoch, 2),
-        f"{minibatches.lines_per_epoch:,}",
-        recipe.method.name,
-        recipe.learning_rate,
+        "Learning from %s, in %g %s over them%s.",
+        counted(minibatches.lines_per_epoch, "line"),
+        epochs,
+        "pass" if epochs == 1 else "passes",
+        "" if trainer.inputs.notes.fine_tuning else ", without a start model",
     )
+    log_detail(
+        f"Training {trainer.inputs.model.network} for {epochs:g} epochs (train.epochs), with "
+        f"{recipe.method.name} at a rate of {recipe.learning_rate:.3g} (train.learning_rate)."
+    )
+
+
+def _tell_length(trainer: Trainer, planned: int) -> None:
+    """Explain why the bar goes back, or ends before it is full."""
+    if trainer.recipe.lines > planned:
+        if trainer.state.history.count("extension") == 1:
+            log.info("The model is still improving, so training goes on for longer.")
+    elif trainer.state.stop_reason and trainer.lines_drawn < planned:
+        log.info("Training ends early: it has reached train.target_error_rate.")
 
 
 def _validation_is_due(trainer: Trainer) -> bool:

@@ -28,11 +28,12 @@ def run(
     steps = round_steps(round_index, shared, inputs)[worker :: job.settings.distribute.workers]
     state = rolling.resume() or _worker_state(shared)
     sizes = np.diff(inputs.minibatches.offsets)
-    description = f"Round {round_index}, worker {worker}"
+    description = f"Round {round_index + 1}"
     total, done = int(sizes[steps].sum()), state.interval.lines
     with Workers(job.cores) as workers, Progress(description, total, done=done) as progress:
         trainer = Trainer(inputs, state, workers)
-        advise_on_cores(inputs.minibatches, workers.cores)
+        if round_index == worker == 0:
+            advise_on_cores(inputs.minibatches, workers.cores)
         with rolling.saving(trainer.save) as tick:
             for step in steps:
                 if step >= state.step:

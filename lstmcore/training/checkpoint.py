@@ -22,6 +22,7 @@ from lstmcore.model.store import model_file
 from lstmcore.model.stored_form import StoredForm
 from lstmcore.optim.max_change import MaxChangeStats
 from lstmcore.optim.optimiser import Moments
+from lstmcore.progress import log_detail
 from lstmcore.training.history import Errors, Event, History, Records, Review
 from lstmcore.training.state import BlockMomentum, Candidate, Interval, Learner, TrainerState
 
@@ -144,7 +145,7 @@ class RollingCheckpoint:
             except hdf5.DamagedFile:
                 log.warning("%s is damaged. Falling back to the state before it.", path)
                 continue
-            log.info("Continuing from %s, after %s minibatches.", path, f"{state.step:,}")
+            log_detail(f"Continuing from {path}, after {state.step:,} minibatches.")
             self._latest_is_sound = path == self.path
             return state
         return None
@@ -164,7 +165,7 @@ class RollingCheckpoint:
                 self._write(save)
                 due = time.monotonic() + self._seconds
             if interrupted:
-                log.info("Interrupted. The same command continues from %s.", self.path)
+                log_detail(f"Interrupted. The same command continues from {self.path}.")
                 signals.release()
 
         signals = _HeldSignals()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from lstmcore.model.notes import Notes
 from lstmcore.model.store import save_model
 from lstmcore.model.trained_lines import with_lines
 from lstmcore.network.network import Network
+from lstmcore.progress import log_detail
 from lstmcore.tessformat import traps
 from lstmcore.text.codec import Codec
 from lstmcore.text.normalise import describe
@@ -79,15 +81,16 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
     save_model(output, model, key, notes, original=start)
 
     if layers:
-        logger.info("Starting from %s%s.", start_path, " (8-bit)" if layers.quantised else "")
+        logger.info("Starting from the model %s", start_path)
+        log_detail(f"Its weights are {'8-bit' if layers.quantised else 'float'}.")
     symbols = len(model.codec.alphabet.ids)
-    logger.info("%s: %s weights, %d symbols.", model.network, f"{model.network.size:,}", symbols)
+    log_detail(f"{model.network}: {model.network.size:,} weights, {symbols} symbols.")
     if added:
-        logger.info("New characters: %s.", _listed(added))
+        logger.info("Characters that are new to it: %s", _listed(added, _glyph))
     if frozen:
-        logger.info("Frozen: %s.", ", ".join(frozen))
-    for warning in warnings:
-        logger.warning(warning)
+        log_detail(f"Frozen: {', '.join(frozen)}.")
+    for warning in warnings:  # The run tells them with its result.
+        log_detail(warning, logging.WARNING)
 
 
 def _frozen_matrices(network: Network, layers: Sequence[int], alphabet_grew: bool) -> list[str]:
@@ -119,8 +122,13 @@ def _order_warnings(codec: Codec, texts: Sequence[str]) -> list[str]:
     ]
 
 
-def _listed(counts: Counter[str]) -> str:
+def _glyph(character: str) -> str:
+    """Give its code only if it cannot be seen by itself."""
+    return character if unicodedata.category(character)[0] in "LNPS" else describe(character)
+
+
+def _listed(counts: Counter[str], spell: Callable[[str], str] = describe) -> str:
     commonest = counts.most_common(_CHARACTERS_SHOWN)
-    listed = ", ".join(f"{describe(character)} x {count:,}" for character, count in commonest)
+    listed = ", ".join(f"{spell(character)} ({count:,})" for character, count in commonest)
     hidden = len(counts) - len(commonest)
     return f"{listed} and {hidden:,} more" if hidden else listed

@@ -82,7 +82,7 @@ def _check_fit(corpus: Corpus, model: Model, max_share: float) -> None:
     unfit = unfit_lines(model, corpus, corpus.train)
     if not unfit:
         return
-    heading = f"{model.network} cannot learn {faults.counted(len(unfit), 'training line')}."
+    heading = f"The model cannot learn {faults.counted(len(unfit), 'training line')}."
     if obstacle := faults.loss_obstacle(len(corpus.train) - len(unfit), unfit, max_share):
         raise faults.refusal(f"{heading} {obstacle}", unfit)
     log.warning(

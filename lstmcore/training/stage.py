@@ -42,7 +42,7 @@ def advise_on_cores(minibatches: Minibatches, cores: int) -> None:
     busy, suited = math.ceil(size / per_task), min(cores * per_task, LARGEST_ADVISED_MINIBATCH)
     if suited > size and cores > busy:
         log.warning(
-            f"Minibatches of {size} lines keep {busy} of {cores} cores busy. "
+            f"This run can keep {busy} of {cores} cores busy. "
             f"To use {math.ceil(suited / per_task)}, set merge.minibatch_size=1:{suited}."
         )
 

@@ -28,7 +28,7 @@ def locate(start_model: str, corpus: Corpus) -> Path | None:
         log.warning("No installed model reads these lines, so the run trains from scratch.")
         return None
     tried = ", ".join(f"{language_of(path)} {error:.1f}%" for path, error in ranked)
-    log.info("CER of the best installed models on a sample of the lines: %s.", tried)
+    log.info("The best installed models misread this share of the characters: %s.", tried)
     return ranked[0].path
 
 

@@ -20,6 +20,7 @@ from lstmcore.engine.workers import Workers
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
 from lstmcore.optim.optimiser import Optimiser
+from lstmcore.progress import log_detail
 from lstmcore.training import schedule
 from lstmcore.training.checkpoint import RollingCheckpoint, write_checkpoint
 from lstmcore.training.corrections import carry_out
@@ -32,8 +33,6 @@ from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
 from lstmcore.training.state import Interval, Learner, TrainerState
 from lstmcore.training.tally import tally
 from lstmcore.training.validation import Validator
-
-log = logging.getLogger(__name__)
 
 _DRAW_STREAM = 1  # Keeps these random numbers apart from those that plan the epochs.
 _PLANNED_EVENTS = ("transition", "extension", "finishing", "stop")
@@ -241,7 +240,7 @@ class Trainer:
     def tell(self, kind: EventKind, message: str) -> None:
         """Log an event and add it to the history."""
         self.state.history.events.append(Event(self.lines_drawn, kind, message))
-        log.log(logging.INFO if kind in _PLANNED_EVENTS else logging.WARNING, "%s", message)
+        log_detail(message, logging.INFO if kind in _PLANNED_EVENTS else logging.WARNING)
 
     def _average(self) -> None:
         """Keep the moving mean of the weights, and set it aside when the finishing begins."""

@@ -20,7 +20,7 @@ from lstmcore.errors import LstmcoreError
 
 MESSAGES_SHOWN = 12
 
-_BAR = re.compile(r"(\w[\w ]*) \[[#.]+\] (\d+)%(?:.*?([\d:]+) left)?")
+_BAR = re.compile(r" *(\w[\w ]*) \[[#.]+\] (\d+)%(?:.*?([\d:]+) left)?")
 _BREAK = re.compile(r"\r?\n|\r\x1b\[K")
 _TERMINAL = {"COLUMNS": "200", "PYTHONIOENCODING": "utf-8:backslashreplace"}
 _ON_TERMINAL = """

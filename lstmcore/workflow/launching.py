@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import chdir, nullcontext
@@ -11,12 +10,16 @@ from pathlib import Path
 from lstmcore.config.settings import Settings
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores
+from lstmcore.progress import Console, log_to
 from lstmcore.report.summary import print_closing_lines
 from lstmcore.runfolder import layout
 from lstmcore.step_server.start import shared_server
+from lstmcore.workflow.notice import tell_unfinished
 from lstmcore.workflow.snakefile_api import LAUNCHED, frozen_config
 from lstmcore.workflow.startup import Startup
 from lstmcore.workflow.terminal import interrupts_noted, messages_to, unread_output_dropped
+
+log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).resolve().parents[1]
 SNAKEMAKE_LOG = "snakemake.log"
@@ -35,13 +38,16 @@ def workflow_folder() -> Path:
     return packaged if (packaged / "Snakefile").is_file() else PACKAGE.parent
 
 
-def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> bool:
+def train(
+    settings: Settings, cores: int | None, extra: Sequence[str] = (), verbose: bool = False
+) -> bool:
     """Bring <output>/<name> up to date. On False, the cause of the failure has been shown.
 
-    With `extra` arguments for Snakemake its messages are shown, and otherwise they go to a log.
+    Snakemake's messages are shown with `extra` arguments for it, or if `verbose`.
     """
     arguments = _arguments(cores, extra)
-    startup = Startup(settings)
+    log_to(Console(verbose=verbose))
+    startup = Startup(settings, verbose)
     startup.check()
     startup.lock()
     folder = startup.settings.folder
@@ -51,7 +57,7 @@ def train(settings: Settings, cores: int | None, extra: Sequence[str] = ()) -> b
             return _snakemake(startup, arguments)
     server = shared_server()  # It loads while Snakemake does.
     with (
-        messages_to(folder / layout.LOGS / SNAKEMAKE_LOG) as errors,
+        messages_to(folder / layout.LOGS / SNAKEMAKE_LOG, verbose) as errors,
         interrupts_noted() as interrupts,
         server.stopped_by_signals() if server else nullcontext(),
     ):
@@ -126,17 +132,17 @@ def _snakemake(startup: Startup, arguments: list[str]) -> bool:
     return True
 
 
-def _explain(errors: list[logging.LogRecord], log: Path) -> None:
+def _explain(errors: list[logging.LogRecord], file: Path) -> None:
     """A step that fails says why itself. Say why Snakemake ended in any other case."""
     from snakemake_interface_logger_plugins.common import LogEvent
 
     if any(getattr(error, "event", None) == LogEvent.JOB_ERROR for error in errors):
-        print(f"The run did not finish. Snakemake's messages are in {log}.", file=sys.stderr)
+        tell_unfinished(file.parent)
     elif errors:
         cause = errors[0].getMessage().strip().rpartition("\n")[2]
         raise LstmcoreError(
             f"The workflow stopped: {cause}\nRun the same command again to continue. "
-            f"Snakemake's messages are in {log}."
+            f"Snakemake's messages are in {file}."
         )
     else:
-        print("Interrupted. Run the same command again to continue.", file=sys.stderr)
+        log.error("Interrupted. Run the same command again to continue.")

@@ -1,10 +1,12 @@
-"""What a run says before it starts: what has changed, and which steps it will do."""
+"""What a run says of itself: what has changed, and that it is up to date or unfinished."""
 
 import logging
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from lstmcore.config.settings import Settings
+from lstmcore.progress import log_detail
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.step_settings import StepSettings
 
@@ -12,7 +14,7 @@ log = logging.getLogger(__name__)
 
 FACTS_IN_WORDS = {
     "destination": "The place of the results",
-    "runs": "The list of runs",
+    "runs": "The sweep",
     "tesseract": "The installed Tesseract",
     "trained_lines": "What the start model was trained on",
 }
@@ -40,9 +42,9 @@ class Notice:
         if not self._is_rerun:
             return
         if not self._told:
-            log.info("Nothing changed. It continues where it stopped and restores missing files.")
+            log.info("Nothing has changed, so this run does only what is missing.")
         if shown := [step for step in steps if step not in ("finish", "all")]:
-            log.info("This run will do: %s.", ", ".join(shown))
+            log_detail(f"This run will do: {', '.join(shown)}.")
         if "train" in steps and self._model.exists() and not self._from_own_model:
             log.info(
                 "The finished model stays until the new one is ready. To continue from it instead "
@@ -59,13 +61,17 @@ class Notice:
             )
 
 
+def tell_unfinished(logs: Path) -> None:
+    log.error("The run did not finish, and can be started again. Its logs are in %s", logs)
+
+
 def _changes(step: str, old: StepSettings, new: StepSettings) -> Iterator[str]:
     before = old.counted
     for name, value in new.counted.items():
         if before.get(name, value) == value:
             continue
         if name == "version":
-            yield f"This lstmcore does the step {step} in another way"
+            yield f"This version of lstmcore does `{step}` in another way"
         elif name in FACTS_IN_WORDS:
             yield f"{FACTS_IN_WORDS[name]} changed"
         elif value != new.values[name] and before[name] != old.values[name]:
@@ -77,4 +83,6 @@ def _changes(step: str, old: StepSettings, new: StepSettings) -> Iterator[str]:
 def _shown(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
+    if value and isinstance(value, list):
+        return ", ".join(map(str, value))
     return "unset" if value in (None, []) else str(value)

@@ -19,9 +19,12 @@ from lstmcore.progress import Console, log_to
 from lstmcore.runfolder import layout
 from lstmcore.step_server.start import shared_server
 from lstmcore.workflow import resources
+from lstmcore.workflow.notice import tell_unfinished
+from lstmcore.workflow.phases import Headings
 from lstmcore.workflow.snakemake_internals import Snakemake
 from lstmcore.workflow.startup import Declaration, Startup
 from lstmcore.workflow.sweep import SweepPoint, sweep_points
+from lstmcore.workflow.terminal import Hush
 
 FULL_LOG = "all.log"
 
@@ -44,6 +47,9 @@ class Steps:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self._snakemake = snakemake = Snakemake(workflow)
         self._declarations: list[Declaration] = []
+        self._hush = Hush(lambda: not LAUNCHED and snakemake.may_be_hushed)
+        if not snakemake.is_module:
+            snakemake.filter_terminal(self._hush)
         with _plain_errors():
             if config.keys() != {"frozen"}:
                 self.config = _settings_of(snakemake, config)
@@ -86,6 +92,8 @@ class Steps:
         for name, value in options.items():
             for each in value if isinstance(value, list) else [value]:
                 words += [f"--{name.replace('_', '-')}", str(each)]
+        if not self._snakemake.is_cluster_job and self._startup.verbose:
+            words.append("--verbose")
         if (
             self._snakemake.runs_jobs
             and self._snakemake.local_cores
@@ -124,9 +132,19 @@ class Steps:
         )
 
     def announce(self) -> None:
-        """Say which steps Snakemake has decided to run."""
-        steps = dict.fromkeys(rule for rule, _ in self._snakemake.open_jobs())
-        self._startup.notice.announce([*steps])
+        """Say what Snakemake has decided to run, and from now on how far it has come."""
+
+        def open_rules() -> list[str]:
+            return [*dict.fromkeys(rule for rule, _ in self._snakemake.open_jobs())]
+
+        self._startup.notice.announce(open_rules())
+        self._snakemake.listen(Headings(open_rules))
+
+    def tell_failure(self) -> None:
+        """Speak in place of a Snakemake that has been hushed."""
+        if self._hush.applies():
+            self._hush.has_failed = True
+            tell_unfinished(self._folder / layout.LOGS)
 
     def _point(self, wildcards: Any) -> SweepPoint:
         return self.runs.get(wildcards.get("run")) or SweepPoint(0, self.config, {}, None)
@@ -144,8 +162,8 @@ class Steps:
     def _startup(self) -> Startup:
         if LAUNCHED:
             return LAUNCHED[0]
-        log_to(Console())
-        return Startup(self.config)
+        log_to(Console(verbose=self._snakemake.is_verbose))
+        return Startup(self.config, self._snakemake.is_verbose)
 
     @cached_property
     def _unwritten(self) -> dict[str, Path]:

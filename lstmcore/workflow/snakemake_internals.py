@@ -1,5 +1,6 @@
 """All that we ask of Snakemake beyond its documented interface. pyproject.toml pins its version."""
 
+import logging
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,26 @@ class Snakemake:
         """The cores of this machine, unless the jobs go to a cluster."""
         local = not (self.is_cluster_job or self.only_describes) and self._workflow.local_exec
         return self._workflow.cores if local else None
+
+    @property
+    def is_verbose(self) -> bool:
+        return self._workflow.output_settings.verbose
+
+    @property
+    def may_be_hushed(self) -> bool:
+        """Whether it runs jobs on this machine, and nobody has asked to be told of them."""
+        asked = self.is_verbose or self._workflow.output_settings.printshellcmds
+        return not asked and self.runs_jobs and bool(self.local_cores)
+
+    def filter_terminal(self, which: logging.Filter) -> None:
+        """Its log file, and any logger plugin, still get every message."""
+        for handler in self._workflow.logger_manager.logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(which)
+
+    def listen(self, handler: logging.Handler) -> None:
+        """The handler gets each message before the terminal does."""
+        self._workflow.logger_manager.logger.handlers.insert(0, handler)
 
     def open_jobs(self) -> list[tuple[str, str | None]]:
         """Give the rule and the wildcard `run` of each job that is left, in the rules' order."""

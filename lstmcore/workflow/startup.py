@@ -60,7 +60,8 @@ class Declaration:
 class Startup:
     """Checked settings with their runs. Making one writes nothing."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, verbose: bool = False) -> None:
+        self.verbose = verbose
         vertical = settings.data.for_model(settings.start_model).vertical
         settings = with_own_corrections(changed_settings(settings, {"data.vertical": vertical}))
         self.settings = with_absolute_paths(settings)

@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -14,9 +14,45 @@ from typing import Any, TextIO
 from lstmcore.errors import LstmcoreError
 
 
+class _Both(io.StringIO):
+    def __init__(self, *streams: TextIO) -> None:
+        super().__init__()
+        self._streams = streams
+
+    def write(self, text: str) -> int:
+        for stream in self._streams:
+            with suppress(OSError):
+                print(text, end="", file=stream, flush=True)
+        return len(text)
+
+
+class Hush(logging.Filter):
+    """Keeps plain Snakemake's account of its jobs off the terminal, whenever it `applies`.
+
+    Its warnings and its own errors pass. A step that fails has said why itself.
+    """
+
+    def __init__(self, applies: Callable[[], bool]) -> None:
+        super().__init__()
+        self.applies, self.has_failed = applies, False
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        from snakemake.common import NOTHING_TO_BE_DONE_MSG
+        from snakemake_interface_logger_plugins.common import LogEvent
+
+        if not self.applies() or record.msg == NOTHING_TO_BE_DONE_MSG:
+            return True
+        self.has_failed |= getattr(record, "event", None) == LogEvent.JOB_ERROR
+        is_of_a_step = self.has_failed or getattr(record, "exception", "") == "RuleException"
+        return record.levelno >= logging.WARNING and not is_of_a_step
+
+
 @contextmanager
-def messages_to(path: Path) -> Iterator[list[logging.LogRecord]]:
-    """Divert this process's stderr, but not that of the steps, and yield Snakemake's errors."""
+def messages_to(path: Path, echo: bool) -> Iterator[list[logging.LogRecord]]:
+    """Divert this process's stderr, but not that of the steps, and yield Snakemake's errors.
+
+    With `echo`, it gets the messages too.
+    """
     try:
         path.parent.mkdir(exist_ok=True)
         file = path.open("w", encoding="utf-8", errors="replace")
@@ -28,7 +64,7 @@ def messages_to(path: Path) -> Iterator[list[logging.LogRecord]]:
     errors.setLevel(logging.ERROR)
     logging.getLogger("snakemake").addHandler(errors)
     try:
-        with redirect_stderr(file):
+        with redirect_stderr(_Both(file, sys.stderr) if echo else file):
             yield errors.buffer
     finally:
         logging.getLogger("snakemake").removeHandler(errors)

@@ -6,3 +6,5 @@ nolock: true
 scheduler: greedy
 # File times decide what reruns. An old checksum could hide a change made from another folder.
 max-checksum-file-size: 0
+# The table of platform and versions would precede all that a run says. run.json has them.
+quiet: [host]

@@ -36,7 +36,7 @@ def test_a_fine_tune_that_got_worse_delivers_the_start_weights(run, tmp_path):
     decisions = steps.export(saved(ruined(start), tmp_path))
     assert decisions.weights == "start"
     assert decisions.trained_cer > decisions.start_cer
-    assert "start weights" in decisions.notes[0]
+    assert "hold the start model" in decisions.notes[0]
     assert np.array_equal(load_model(steps.models[0]).weights, load_model(run.models[0]).weights)
 
 
@@ -92,7 +92,7 @@ def test_a_plain_softmax_model_gets_no_8_bit_file(run, tmp_path):
     decisions = steps.export(saved(load_stored(steps.initialise()), tmp_path))
     assert [bool(path.read_bytes()) for path in steps.models] == [True, False]
     assert not decisions.int8
-    assert "no 8-bit file" in decisions.notes[0]
+    assert "no 8-bit file" in decisions.warnings[0]
 
 
 @pytest.mark.parametrize(

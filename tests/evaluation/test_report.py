@@ -41,14 +41,13 @@ def test_the_report_of_a_run_is_whole_and_offline(run, tmp_path):
     write_report(run.folder / "evaluation.h5", tmp_path / "report.html", tmp_path / "suspects.tsv")
     page = Page(tmp_path / "report.html")
     sections = page.values("section", "id")
-    assert (
-        " ".join(sections)
-        == "verdict curves errors worst suspects rejected statistics next settings"
-    )
+    assert " ".join(sections) == "verdict next errors worst suspects rejected curves settings"
     assert {link[1:] for link in page.values("a", "href")} == set(sections[1:])
     assert all(source.startswith("data:image/png;") for source in page.values("img", "src"))
     assert not {"script", "link", "b"} & {tag for tag, _ in page.tags}
-    assert f"{run.metrics['test']['cer']:.2f}% character errors" in page.text
+    assert f"misreads {run.metrics['test']['cer']:.2f}% of the characters" in page.text
+    assert page.text.index("character error rate (CER)") < page.text.index("CER")
+    assert "1 line could not be used." in page.text
     assert "<b>orphan.gt.txt" in page.text
     assert "event transition" in page.values("g", "class")
     with (tmp_path / "suspects.tsv").open() as file:
@@ -72,7 +71,10 @@ def test_right_to_left_lines_run_from_the_right(tmp_path):
 
 
 def test_a_flawless_model_gets_a_report_too(tmp_path):
-    assert "0.00% character errors" in model_report(tmp_path, ["right"], ["right"]).text
+    text = model_report(tmp_path, ["right"], ["right"]).text
+    assert "misreads 0.00% of the characters on 1 line." in text
+    assert "Every line could be used." in text
+    assert "None" not in text
 
 
 def test_charts_stay_small_and_inside_their_frames():

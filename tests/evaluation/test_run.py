@@ -8,7 +8,6 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from lstmcore.corpus.splitting import ROLES
-from lstmcore.documents import write_document
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.evaluation.line_set import LineSet
@@ -52,7 +51,7 @@ def test_the_reported_rates_are_those_of_stock_tesseract(run, tesseract, kind):
 def test_the_printed_command_reads_a_page(run, tesseract, tmp_path):
     images, truths = (each[-12:] for each in pairs(run.folder / "lines"))
     page_of(images).save(tmp_path / "page.png")
-    command = closing_lines(run.folder / "metrics.json")[-1].removeprefix("Use it: ")
+    command = run.metrics["usage"]
     done = subprocess.run(shlex.split(command), cwd=tmp_path, capture_output=True, text=True)
     assert len(set(done.stdout.split()) & set(truths)) >= 6
 
@@ -61,13 +60,12 @@ def test_the_printed_command_reads_a_page(run, tesseract, tmp_path):
     ("lines", "wrong", "told"),
     [(4, 0, True), (9, 3, True), (12, 0, True), (500, 0, False), (20, 15, False)],
 )
-def test_a_rate_comes_with_its_interval_and_a_word_on_too_few_lines(tmp_path, lines, wrong, told):
+def test_a_rate_comes_with_its_interval_and_a_word_on_too_few_lines(lines, wrong, told):
     scores = score(["a" * 40] * lines, ["a" * 39] * wrong + ["a" * 40] * (lines - wrong))
-    metrics = {"validation": scores | {"models": {"float": scores}}, "notes": [], "usage": ""}
-    write_document(tmp_path / "metrics.json", metrics)
-    said = closing_lines(tmp_path / "metrics.json")
-    assert "({:.2f} to {:.2f})".format(*scores["cer_interval"]) in said[0]
-    assert ("too little to tell" in said[1]) == told
+    metrics = {"validation": scores | {"models": {"float": scores}}, "warnings": []}
+    said = [*closing_lines(metrics, {})]
+    assert "between {:.2f}% and {:.2f}%".format(*scores["cer_interval"]) in said[1]
+    assert ("only a rough idea" in said[-1]) == told
 
 
 def test_intervals_of_a_few_lines_cover_the_true_rate():
@@ -95,11 +93,15 @@ def test_a_fine_tune_shows_three_models_side_by_side(run, tmp_path):
     steps = run.fork(tmp_path, start_model=str(run.models[1]), network__spec=None, train__epochs=1)
     steps.train()
     steps.export()
-    models = steps.evaluate()["test"]["models"]
+    metrics = steps.evaluate()
+    models = metrics["test"]["models"]
     assert list(models) == ["start", "float", "int8"]
     assert models["start"] == run.metrics["test"]["models"]["int8"]
-    verdict = closing_lines(tmp_path / "metrics.json")[0]
-    assert all(label in verdict for label in ("start model", "float model", "8-bit model"))
+    heading, *rows = [*closing_lines(metrics, {})][:4]
+    assert "test lines" in heading
+    for row, label, scores in zip(rows, ("start", "new", "fast"), models.values(), strict=True):
+        assert label in row
+        assert f" {scores['cer']:.2f}%  (" in row
 
 
 def test_lines_that_the_network_cannot_learn_are_reported_as_rejected(run, tmp_path, monkeypatch):
@@ -139,6 +141,7 @@ def test_a_sure_difference_outranks_a_longer_one_in_a_ruined_image(run):
 def test_validation_figures_are_of_the_model_that_never_saw_those_lines(run):
     assert run.metrics["delivery"]["finished_on_all_lines"]
     assert "before it went on to train on these lines" in run.metrics["notes"][0]
+    assert run.metrics["notes"][0] not in run.metrics["warnings"]
     lines, unaware = (
         LineSet.of(run.corpus, run.corpus.validation),
         load_model(run.folder / "measured"),
@@ -155,7 +158,7 @@ def test_validation_figures_are_of_the_model_that_never_saw_those_lines(run):
         (4, None, [], "Train for longer, with --epochs 24"),
         (0, None, [], "Transcribe more lines"),
         (0, None, [], "--untranscribed"),
-        (0, None, [], "were misread, and are rare in training: q (1)."),
+        (0, None, [], "were misread, and are rare in training: q"),
         (0, None, [{"name": "frk", "cer": 20}], "Try --start-model frk"),
         (0, 30, [{"name": "frk", "cer": 10}], "Try --start-model frk"),
     ],

@@ -19,7 +19,7 @@ from lstmcore.pages.texts import pages_of_run
 from lstmcore.rendering.fonts import bundled_font, draw_text
 from lstmcore.tessformat import installed
 from tests.pages.drawing import LINES, PROSE, SAMPLE, draw_page, flowing, typeset, write_page
-from tests.workflow.runs import CHECKOUT, run
+from tests.workflow.runs import CHECKOUT, assert_plain, run
 
 TURNED_REGION = CHECKOUT / "tests" / "corpus" / "inputs" / "turned-region"
 PRINTED = typeset(PROSE)
@@ -152,7 +152,7 @@ def test_the_mode_that_ignores_columns_is_not_recommended(folder):
     draw_page(FIRST, SECOND).save(folder / "1.png")
     (folder / "1.txt").write_text("\n".join(FIRST + SECOND))
     printed = command("evaluate", "eng", folder, "--pages", "--psm", 6, "--psm", 3).stdout
-    assert "Use --psm 3, Tesseract's default" in printed
+    assert "best with --psm 3, its default" in printed
     assert (
         "only without"
         in command("evaluate", "eng", folder, "--pages", "--no-dict", status=2).output
@@ -178,7 +178,7 @@ def test_lines_without_a_text_are_gathered_if_they_are_many(tmp_path):
     train = [sys.executable, "-m", "lstmcore", "train", "pages", "--start-model", "eng"]
     printed = run([*train, "--set", "pages.realign=false", "--", "--until", "gather"], tmp_path)
     assert "25 lines without text" in printed.stderr
-    assert "adapted" not in printed.stderr
+    assert "short training" not in printed.stderr
 
 
 def test_a_run_goes_from_pages_to_a_model_and_page_scores(tmp_path):
@@ -186,8 +186,9 @@ def test_a_run_goes_from_pages_to_a_model_and_page_scores(tmp_path):
     train = [sys.executable, "-m", "lstmcore", "train", "my pages/train", "--epochs", "1"]
     train += ["--test-data", "my pages/test", "--cores", "1"]
     printed = run(train, tmp_path)
-    assert "With the adapted model, 18 of the 19 lines on 2 pages" in printed.stderr
-    assert "On 1 whole test page in Tesseract: start model CER" in printed.stdout
+    assert printed.stderr.count("18 of the 19 lines on 2 pages") == 1
+    assert_plain(printed.stderr + printed.stdout)
+    assert "CER on 1 whole test page, where Tesseract also" in printed.stdout
     folder = tmp_path / "results" / "model"
     metrics = json.loads((folder / "metrics.json").read_text())
     assert (metrics["lines"]["usable"], metrics["lines"]["test"]) == (18, 6)

@@ -50,7 +50,7 @@ def test_recognize_needs_an_image(run):
 
 def test_evaluate_prints_rates_and_names_rejected_lines(run, flawed):
     result = run("evaluate", flawed)
-    assert result.stdout.startswith(f"CER {100 / len(''.join(TEXTS)):.3f}%")
+    assert result.stdout.startswith(f"Character error rate (CER): {100 / len(''.join(TEXTS)):.3f}%")
     assert "4 scored, 3 of them without an error; 1 rejected" in result.stdout
     assert "broken.png" in result.stderr
 

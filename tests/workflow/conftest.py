@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from tests.samples import rendered_lines
-from tests.workflow.runs import CONFIG, Project
+from tests.workflow.runs import CONFIG, Project, copy_workflow
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +13,12 @@ def inputs(tmp_path_factory):
     root = tmp_path_factory.mktemp("inputs")
     (root / "tiny.yaml").write_text(CONFIG)
     return Project(rendered_lines(root / "my 'lines' {ä} $x", 100), root / "tiny.yaml", root)
+
+
+@pytest.fixture(scope="session")
+def snakefile(tmp_path_factory):
+    """The options with which plain Snakemake runs the workflow at its default settings."""
+    return "--snakefile", copy_workflow(tmp_path_factory.mktemp("workflow"))
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -10,9 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from signal import SIG_DFL, SIGINT, SIGKILL, signal
 
+from lstmcore.config.template import config_template
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 600
 MODELS = ("tiny.traineddata", "tiny_fast.traineddata")
+JARGON = r"\b(BCER|iteration|egs|minibatch(es)?|stage|muon|Lfx\d+|localrule|jobid|Aborted)\b"
 CONFIG = """\
 name: tiny
 network:
@@ -96,8 +100,25 @@ def run(command, directory, succeeds=True, **options):
     return done
 
 
+def copy_workflow(folder):
+    """Copy all but the checkout's config/config.yaml, which its user may have edited."""
+    for name in ("rules", "profiles"):
+        shutil.copytree(CHECKOUT / name, folder / name)
+    (folder / "config").mkdir()
+    (folder / "config" / "config.yaml").write_text(config_template(), "utf-8")
+    return Path(shutil.copy(CHECKOUT / "Snakefile", folder))
+
+
 def snakemake(directory, *arguments, **options):
     return run([sys.executable, "-m", "snakemake", *map(str, arguments)], directory, **options)
+
+
+def assert_plain(printed):
+    """No line comes twice, and none is Tesseract's, Kaldi's or Snakemake's."""
+    lines = [line.strip() for line in printed.splitlines() if line]
+    assert len({*lines}) == len(lines), printed
+    assert not re.search(JARGON, printed, re.IGNORECASE), printed
+    assert printed.find("CER") == -1 or "rate, CER" in printed[: printed.find("CER") + 3]
 
 
 def wait_until(condition, process):

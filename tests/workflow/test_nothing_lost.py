@@ -34,8 +34,8 @@ def test_a_rerun_keeps_each_earlier_model_and_compares_it_with_the_new_one(finis
     metrics = json.loads((finished.folder / "metrics.json").read_text())
     command = [*finished.command()[:3], "evaluate", "--json", "earlier/1/tiny.traineddata"]
     old = json.loads(run([*command, finished.lines], finished.folder).stdout)
-    comparison = f"CER {metrics['test']['cer']:.2f}% .*, against {old['cer']:.2f}% .* the earlier"
-    assert re.search(f"On the same 100 test lines, .* {comparison}", done.stdout)
+    assert re.search(f"100 test lines:\n +new model +{metrics['test']['cer']:.2f}%", done.stdout)
+    assert f"it replaces, which has {old['cer']:.2f}% on the same lines" in done.stdout
 
     second = published(finished.folder)
     finished.train("--epochs", 24)
@@ -85,7 +85,7 @@ def test_the_users_files_stay_though_they_look_like_ours(finished, reference):
 def test_an_emptied_model_is_restored_and_an_edited_file_is_kept(finished, reference):
     finished.train()
     (finished.folder / MODELS[0]).write_bytes(b"")
-    assert "This run will do: publish." in finished.train().stderr
+    assert "Step 1 of 1: Saving" in finished.train().stderr
     assert finished.models() == reference.models()
     assert not (finished.folder / "earlier").exists()
 
@@ -104,7 +104,7 @@ def test_a_folder_of_the_first_release_is_ours(finished, reference):
     }
     (finished.folder / "run.json").write_text(json.dumps(old))
     before = published(finished.folder)
-    assert "for the earlier one" in finished.train("--epochs", 25).stdout
+    assert "the one that it replaces" in finished.train("--epochs", 25).stdout
     assert published(finished.folder / "earlier/1") == before
 
 

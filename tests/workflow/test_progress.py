@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from lstmcore import progress
-from lstmcore.progress import Console, Progress, duration, log_to
+from lstmcore.progress import Console, Progress, duration, log_detail, log_to
 
 
 class Terminal(io.StringIO):
@@ -18,36 +18,43 @@ class Terminal(io.StringIO):
 def show(monkeypatch):
     """Report 300 lines in 20 seconds to a stream, and return what a log file got."""
 
-    def to(stream):
-        clock = iter([0.0, 10.0, 20.0])
+    def to(stream, **options):
+        clock = iter([0.0, 10.0, 20.0, 40.0])
         monkeypatch.setattr("sys.stderr", stream)
         monkeypatch.setattr(progress, "monotonic", lambda: next(clock))
         log = io.StringIO()
-        log_to(Console(), logging.StreamHandler(log))
+        log_to(Console(**options), logging.StreamHandler(log))
         with Progress("Training", 1000, done=100) as bar:
-            bar.advance(100, CER=50.0)
+            bar.advance(100, "poor")
             logging.getLogger("lstmcore.any").info("A message")
-            bar.advance(200, CER=1.234)
+            log_detail("A detail", logging.WARNING)
+            bar.advance(200, "good")
+            bar.advance(2)
         return log.getvalue()
 
     yield to
     log_to()
 
 
-def test_logs_and_pipes_get_plain_lines(show):
+def test_a_pipe_gets_a_plain_line_for_each_new_share_and_a_log_the_details_too(show):
     pipe = io.StringIO()
-    expected = "A message\nTraining: 400 of 1,000 lines, 20 lines/s, 0:30 left, CER 1.23\n"
-    assert show(pipe) == expected
-    assert pipe.getvalue() == expected
+    logged = show(pipe, prefix="  ")
+    assert pipe.getvalue() == "  A message\n  Training: 40% done, 0:30 left, good\n"
+    assert all(line in logged for line in ("A detail", "40% done", "400 of 1,000 lines, 20 a"))
+
+
+def test_a_verbose_console_shows_what_a_log_gets(show):
+    pipe = io.StringIO()
+    assert show(pipe, verbose=True) == pipe.getvalue()
 
 
 def test_a_terminal_gets_a_bar_that_stays_below_messages_and_is_erased(show):
     terminal = Terminal()
-    assert "400 of 1,000 lines" in show(terminal)
-    early = "Training [##........] 20% 10 lines/s, 1:20 left, CER 50.00"
-    late = "Training [####......] 40% 20 lines/s, 0:30 left, CER 1.23"
+    assert "40% done" in show(terminal)
+    early = "Training [##........] 20%, 1:20 left, poor"
+    late = [f"Training [####......] 40%, {left} left, good" for left in ("0:30", "1:29")]
     drawn = terminal.getvalue().split("\r\x1b[K")
-    assert drawn == ["", "Training [#.........] 10%", early, f"A message\n{early}", late, ""]
+    assert drawn == ["", "Training [#.........] 10%", early, f"A message\n{early}", *late, ""]
 
 
 def test_durations():

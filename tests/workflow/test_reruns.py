@@ -13,7 +13,7 @@ from lstmcore.corpus.store import Corpus
 from lstmcore.errors import LstmcoreError
 from lstmcore.runfolder.digests import Contents, files_as_counted
 from lstmcore.runfolder.step_settings import CHANGE_NO_RESULT
-from tests.workflow.runs import CHECKOUT, run, snakemake
+from tests.workflow.runs import CHECKOUT, copy_workflow, run, snakemake
 
 ORDER = ["load", "initialise", "merge", "train", "maintain", "export", "evaluate", "report"]
 ORDER += ["publish", "finish"]
@@ -90,9 +90,8 @@ def test_lines_count_by_their_content_and_not_by_their_place(moved_lines, change
 
 
 def test_a_version_reruns_its_step_and_a_reworded_message_nothing(reference, tmp_path):
-    for name in ("lstmcore", "rules", "profiles"):
-        shutil.copytree(CHECKOUT / name, tmp_path / name)
-    shutil.copy(CHECKOUT / "Snakefile", tmp_path)
+    shutil.copytree(CHECKOUT / "lstmcore", tmp_path / "lstmcore")
+    copy_workflow(tmp_path)
 
     def after_edit(name, old, new):
         text = (tmp_path / name).read_text()
@@ -100,9 +99,12 @@ def test_a_version_reruns_its_step_and_a_reworded_message_nothing(reference, tmp
         (tmp_path / name).write_text(text.replace(old, new))
         return reference.train("--", "-n", env=os.environ | {"PYTHONPATH": str(tmp_path)})
 
-    assert "Nothing to be done" in after_edit("lstmcore/steps/train.py", "Training %s", "%s").stdout
+    assert (
+        "Nothing to be done"
+        in after_edit("lstmcore/steps/train.py", "Learning from", "From").stdout
+    )
     done = after_edit("rules/deliver.smk", '"report", version=', '"report", version=100 + ')
-    assert "does the step report in another way" in done.stderr
+    assert "does `report` in another way" in done.stderr
     assert "rule report:" in done.stdout
     assert "rule evaluate:" not in done.stdout
 
@@ -120,12 +122,12 @@ def test_a_deleted_corpus_is_not_missed_until_it_is_needed(finished):
     assert finished.would_run() == []
 
 
-def test_settings_that_come_back_by_another_route_are_not_taken_for_done(finished):
+def test_settings_that_come_back_by_another_route_are_not_taken_for_done(finished, snakefile):
     """Plain Snakemake keeps its records in another folder than `lstmcore train`."""
 
     def by_snakemake():
         given = "--configfile", finished.config, "--config", f"ground_truth={finished.lines}"
-        options = "--snakefile", CHECKOUT / "Snakefile", "--workflow-profile", "none", "-c1"
+        options = *snakefile, "--workflow-profile", "none", "-c1"
         snakemake(finished.home, *options, "--nolock", *given)
         return json.loads((finished.folder / "metrics.json").read_text())["settings"]
 

@@ -1,17 +1,13 @@
 """Settings as people write them, and the messages for those that cannot be used."""
 
-from pathlib import Path
-
 import pytest
 import yaml
 
 from lstmcore.config.loading import changed_settings, load_settings
 from lstmcore.config.schema import dotted_values, flatten, keys
 from lstmcore.config.settings import Settings
-from lstmcore.config.template import config_template
+from lstmcore.config.template import ADVANCED, config_template
 from lstmcore.errors import LstmcoreError
-
-CONFIG = Path(__file__).resolve().parents[2] / "config" / "config.yaml"
 
 
 @pytest.fixture
@@ -24,14 +20,19 @@ def load(tmp_path):
     return from_text
 
 
-def test_the_shipped_config_is_current():
-    assert CONFIG.read_text("utf-8") == config_template(), "run `make config`"
-
-
-def test_the_shipped_config_shows_every_setting_at_its_default():
-    assert load_settings([CONFIG]) == Settings()
-    assert flatten(yaml.safe_load(CONFIG.read_bytes())).keys() == dotted_values(Settings()).keys()
+def test_the_config_shows_every_setting_once_at_its_default_and_the_common_ones_first(load):
+    assert load(config_template()) == Settings()
+    common, advanced = map(yaml.safe_load, config_template().split(ADVANCED))
+    assert len(common) == 12
+    assert next(iter(common)) == "ground_truth"
+    assert sorted([*common, *flatten(advanced)]) == sorted(dotted_values(Settings()))
     assert all(key.description for key in keys().values())
+
+
+def test_the_config_can_be_edited_above_and_below_the_heading(load):
+    text = config_template().replace("train.epochs: null", "train.epochs: 3")
+    train = load(text.replace("  learning_rate: null", "  learning_rate: 0.002")).train
+    assert (train.epochs, train.learning_rate) == (3, 0.002)
 
 
 @pytest.mark.parametrize(

@@ -63,10 +63,12 @@ def test_a_job_that_hits_its_time_limit_resumes(project, reference):
     assert project.models() == reference.models()
 
 
-def test_the_generic_profile_trains_and_ignores_a_config_edited_meanwhile(project, reference):
+def test_the_generic_profile_trains_and_ignores_a_config_edited_meanwhile(
+    project, reference, snakefile
+):
     earlier = jobs()
     config = Path(shutil.copy(project.config, project.home))
-    command = [sys.executable, "-m", "snakemake", "--snakefile", CHECKOUT / "Snakefile"]
+    command = [sys.executable, "-m", "snakemake", *snakefile]
     command += ["--profile", CHECKOUT / "profiles" / "cluster", *POLL_OFTEN, "--configfile", config]
     command += ["--config", f"ground_truth={project.lines}", "cluster={threads: 2}"]
     with project.started(command=command) as process:

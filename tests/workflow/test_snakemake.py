@@ -12,8 +12,6 @@ import pytest
 from lstmcore.cli.steps import STEPS
 from tests.workflow.runs import CHECKOUT, MODELS, run, snakemake
 
-SNAKEFILE = ("--snakefile", CHECKOUT / "Snakefile")
-
 # Slurm's commands, as the profile calls them, on top of a local shell.
 SHELL_SCHEDULER = {
     "sbatch": 'echo "$@" > "$JOBS/$$.asked"; for script; do :; done; echo $$\n'
@@ -46,12 +44,15 @@ rule both:
 """
 
 
-def test_snakemake_takes_over_a_run_and_reports_on_it(reference, tmp_path):
+def test_snakemake_takes_over_a_run_and_reports_on_it(snakefile, reference, tmp_path):
     shutil.copytree(reference.folder, tmp_path / "results" / "007")
-    given = (*SNAKEFILE, "--configfile", reference.config)
+    given = (*snakefile, "--configfile", reference.config)
     given += ("--config", f"ground_truth={reference.lines}", "name=007")
     done = snakemake(tmp_path, "--cores", "all", *given)
     assert "CER" in done.stdout
+    assert "Step 1 of " in done.stderr
+    assert not re.search("localrule|Finished job|Job stats|Platform", done.stderr)
+    assert "localrule" in next(tmp_path.glob(".snakemake/log/*")).read_text()
     assert (tmp_path / "results/007/007.traineddata").read_bytes() == reference.models()[0]
     assert "Nothing to be done (all" in snakemake(tmp_path, "--cores", "1", *given).stderr
 
@@ -61,15 +62,15 @@ def test_snakemake_takes_over_a_run_and_reports_on_it(reference, tmp_path):
     assert (tmp_path / "results/007/report.html").read_bytes() in included
 
 
-def test_faulty_settings_get_a_plain_message(tmp_path):
-    given = (*SNAKEFILE, "--cores", "1")
+def test_faulty_settings_get_a_plain_message(snakefile, tmp_path):
+    given = (*snakefile, "--cores", "1")
     assert "no lines to train on" in snakemake(tmp_path, *given, succeeds=False).stderr
     misspelt = snakemake(tmp_path, *given, "--config", "groundtruth=x", succeeds=False)
     assert misspelt.stderr.endswith("Did you mean ground_truth?\n")
 
 
-def test_lint_has_only_the_complaint_that_the_docs_explain(tmp_path):
-    lints = snakemake(tmp_path, *SNAKEFILE, "--lint", succeeds=False).stderr
+def test_lint_has_only_the_complaint_that_the_docs_explain(snakefile, tmp_path):
+    lints = snakemake(tmp_path, *snakefile, "--lint", succeeds=False).stderr
     titles = set(re.findall(r"^ +\* (.*):$", lints, re.MULTILINE))
     assert titles == {"Specify a conda environment or container for each rule."}
 
@@ -107,18 +108,18 @@ def edges(picture):
     return {(dict(nodes)[start], dict(nodes)[end]) for start, end in arrows}
 
 
-def rule_graph(folder, *config):
-    dot = snakemake(folder, *SNAKEFILE, "--rulegraph", "dot", *config).stdout
+def rule_graph(snakefile, folder, *config):
+    dot = snakemake(folder, *snakefile, "--rulegraph", "dot", *config).stdout
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
     return {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", dot)}
 
 
-def test_the_rule_graph_needs_no_lines_and_is_the_one_in_the_docs(tmp_path):
-    assert {("load", "initialise"), ("train", "maintain")} <= rule_graph(tmp_path)
+def test_the_rule_graph_needs_no_lines_and_is_the_one_in_the_docs(snakefile, tmp_path):
+    assert {("load", "initialise"), ("train", "maintain")} <= rule_graph(snakefile, tmp_path)
     assert not (tmp_path / "results").exists()
     for name in ("data", "tests"):
         (tmp_path / name).symlink_to(CHECKOUT / name)
-    whole = rule_graph(tmp_path, "--configfile", CHECKOUT / "docs" / "rulegraph.yaml")
+    whole = rule_graph(snakefile, tmp_path, "--configfile", CHECKOUT / "docs" / "rulegraph.yaml")
     assert whole == edges((CHECKOUT / "docs" / "rulegraph.svg").read_text())
     assert {step for edge in whole for step in edge} == {*STEPS, "realign", "all"}
 

@@ -11,7 +11,7 @@ from lstmcore.corpus.store import Corpus
 from lstmcore.model.trained_lines import mark_of, marks_in
 from lstmcore.tessformat.loading import load_model
 from tests.samples import pairs, rendered_lines
-from tests.workflow.runs import MODELS, run
+from tests.workflow.runs import MODELS, assert_plain, run
 
 
 def test_a_run_delivers_its_files_and_writes_nowhere_else(first_run):
@@ -32,16 +32,6 @@ def test_a_run_delivers_its_files_and_writes_nowhere_else(first_run):
     assert record["versions"].keys() >= {"lstmcore", "numba", "python"}
 
 
-def test_a_run_ends_with_its_error_rate_and_without_snakemakes_messages(first_run):
-    project, done = first_run
-    metrics = json.loads((project.folder / "metrics.json").read_text())
-    assert f"CER {metrics['validation']['cer']:.2f}%" in done.stdout
-    assert str(project.folder / MODELS[0]) in done.stdout
-    assert str(project.folder / "report.html") in done.stdout
-    assert "localrule" not in done.stderr
-    assert "localrule" in (project.folder / "logs" / "snakemake.log").read_text()
-
-
 def test_stock_tesseract_reads_new_lines_with_the_result(reference, tesseract, tmp_path):
     images, truths = pairs(rendered_lines(tmp_path, 20, seed=1))
     texts = tesseract(reference.folder / MODELS[0], images)
@@ -60,14 +50,14 @@ def test_a_repeated_run_does_nothing_but_print_the_result(first_run):
 def test_a_copied_folder_and_a_deleted_model_need_no_training(finished, reference):
     shutil.rmtree(finished.folder / ".snakemake")
     (finished.folder / MODELS[1]).unlink()
-    done = finished.train("--set", "export.worst_lines=3")
+    done = finished.train("--set", "export.worst_lines=3", "--verbose")
     assert "This run will do: evaluate, report, publish." in done.stderr
     assert "export.worst_lines changed from 20 to 3" in done.stderr
     assert " train: " not in finished.log().removeprefix(reference.log())
     assert finished.models() == reference.models()
 
     (finished.folder / MODELS[0]).unlink()
-    assert "This run will do: publish." in finished.train("--set", "export.worst_lines=3").stderr
+    assert "Step 1 of 1: Saving" in finished.train("--set", "export.worst_lines=3").stderr
     assert finished.models() == reference.models()
 
 
@@ -76,6 +66,7 @@ def test_a_failing_rerun_shows_one_message_and_keeps_the_model(finished, referen
     assert done.stderr.count("Error") == 1
     assert "Nonsense" in done.stderr.partition("Error")[2]
     assert "Nonsense" in finished.log()
+    assert "The run did not finish" in done.stderr.splitlines()[-1]
     assert finished.models() == reference.models()
 
 
@@ -86,7 +77,8 @@ def test_a_wrong_path_is_named_and_leaves_nothing_behind(fresh):
 
 def test_training_continues_from_the_runs_own_model_once(finished):
     onward = ("--start-model", "results/tiny/tiny.traineddata", "--epochs", 2)
-    finished.train(*onward)
+    done = finished.train(*onward)
+    assert_plain(done.stderr + done.stdout)
     metrics = json.loads((finished.folder / "metrics.json").read_text())
     assert metrics["lines_trained"] < 300
     assert metrics["validation"]["cer"] <= metrics["validation"]["models"]["start"]["cer"]
@@ -106,11 +98,12 @@ def test_a_sweep_ends_in_a_table_and_its_best_model(finished, reference):
         finished.folder / "runs" / "1_epochs-0.2" / MODELS[0]
     ).read_bytes() not in reference.models()
     assert "comparison.tsv" in done.stdout
+    assert_plain(done.stderr + done.stdout)
 
     reordered = finished.train("--set", "sweep={train.epochs: [30, 0.3]}").stderr
-    assert "The list of runs changed" in reordered
-    assert "[2_epochs-0.3] Training" in reordered
-    assert "[1_epochs-30.0] Training" not in reordered
+    assert "The sweep changed" in reordered
+    assert "[2_epochs-0.3] Learning" in reordered
+    assert "[1_epochs-30.0] Learning" not in reordered
     assert len(list(finished.folder.glob("work/*/train-0"))) == 2
     assert finished.models() == reference.models()
 
