@@ -130,7 +130,7 @@ def test_a_starters_alphabet_is_taken_as_it_is(first, tmp_path):
         model, notes = first("az", "aq", start=given, alphabet_from=path)
         assert model.codec == starter.codec
         assert texts_of(model.dictionaries.words, model.codec) == {"zb", "ba"}
-        assert "lacks 'q' (U+0071) x 1" in notes.warnings[0]
+        assert "lacks 'q' (U+0071) (1)" in notes.warnings[0]
     assert np.array_equal(output_of(model, "ab"), output_of(start, "ab"))
     assert notes.new_characters == {"z": 1}
 
