@@ -72,7 +72,13 @@ def command(
     if not recognition:
         dropout = FROM_SCRATCH.dropout if dropout is None else dropout
         int16 = settings.train.precision == "int16"
-        request = replace(request, blank=classes - 1, dropout=dropout, int16=int16)
+        request = replace(
+            request,
+            blank=classes - 1,
+            dropout=dropout,
+            int16=int16,
+            sampling=settings.train.frame_sampling,
+        )
     units = max(MIN_UNITS, -(-(network.input.width or width) // network.x_reduction))
     plan = compile_plan(request, options)
     savings = listing.savings(request, options, units, LINES_PER_TASK)

@@ -89,6 +89,12 @@ class TrainSettings(Section):
     precision: Literal["int16", "float32"] = Field(
         default="int16", description="Operands of large products; int16 is faster on x86"
     )
+    frame_sampling: float = Field(
+        default=0.03,
+        ge=0,
+        le=1,
+        description="Variance that learning from a draw of the frames may add; 0 takes them all",
+    )
     transition_error: float = Field(
         default=10.0, ge=0, le=100, description="Training BCER (%) at which stage 0 ends"
     )

@@ -62,7 +62,8 @@ class Outcome:
 class Gradients:
     """Computes losses and their gradient for one network. `frozen` names matrices.
 
-    With `int16`, the operands of large products are rounded where that is faster.
+    With `int16`, the operands of large products are rounded where that is faster. With
+    `sampling`, the gradient comes from a draw of the frames; see `plan/sampling.py`.
     """
 
     def __init__(
@@ -75,10 +76,17 @@ class Gradients:
         dropout: float = 0.0,
         lines_per_task: int = LINES_PER_TASK,
         int16: bool = False,
+        sampling: float = 0.0,
     ) -> None:
         self.network, self.workers, self.lines_per_task = network, workers, lines_per_task
         request = Request(
-            network, network.tallest_input, blank, frozenset(frozen), dropout, int16=int16
+            network,
+            network.tallest_input,
+            blank,
+            frozenset(frozen),
+            dropout,
+            int16=int16,
+            sampling=sampling,
         )
         self._executor = Executor(request, options, workers)
         self._slots: list[np.ndarray] = []

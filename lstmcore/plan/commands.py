@@ -79,7 +79,7 @@ class Buffer:
 
     A buffer with a `tile` holds only that many units, the ones its loop is working on. `live`
     is the first and last command for which it is held (None: all), and `offset` its place in
-    bytes per line.
+    bytes per line. One with `picks` holds only the frames that the buffer of that name lists.
     """
 
     name: str
@@ -90,6 +90,7 @@ class Buffer:
     tile: int = 0
     live: tuple[int, int] | None = None
     offset: Size = ZERO
+    picks: str | None = None
 
     @property
     def whole(self) -> View:
@@ -158,11 +159,16 @@ class Parameters(NamedTuple):
     binary: int = 0  # a softmax LSTM feeds back the bits of its winner
     plain: int = 0  # the target is label k at frame k, not CTC
     blank: int = 0
-    dropped: int = 0  # the share that dropout removes, times DROPOUT_RANGE
+    dropped: int = 0  # the share that dropout removes, times SHARE_RANGE
+    variance: int = 0  # what a selection of frames may add, as a share times SHARE_RANGE
+    least: int = 0  # what it adds to the derivative's square before it takes that share, likewise
+    salt: int = 0  # keeps the chances of one selection apart from the others'
+    weighted: int = 0  # picked frames are multiplied by their weights
+    narrow: int = 0  # picked frames are int16
 
 
 ACTIVATION_CODES = ("linear", "tanh", "logistic", "relu", "positive_clip", "symmetric_clip")
-DROPOUT_RANGE = 1 << 16
+SHARE_RANGE = 1 << 16
 
 
 class Traits(NamedTuple):
@@ -206,6 +212,9 @@ OPERATIONS = {
     "narrow": Traits(),
     "widen": Traits(),
     "loss": Traits(local=False),
+    "select": Traits(local=False),
+    "pick": Traits(whole=(0, 1)),
+    "place": Traits(whole=(1, 2)),
 }
 
 

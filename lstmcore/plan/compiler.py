@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from lstmcore.config.optimization import OptimizeOptions
-from lstmcore.plan import derivatives, memory, precision, rows, share_buffers, tiling
+from lstmcore.plan import derivatives, memory, precision, rows, sampling, share_buffers, tiling
 from lstmcore.plan.commands import Plan
 from lstmcore.plan.lowering import lower
 from lstmcore.plan.request import Request
@@ -22,10 +22,12 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
     sized = looped or (on and options.move_sizing_commands)
     reuse = on and options.allocate_from_other
     int16 = on and request.int16
+    # A derivative window already says which frames count.
+    sampled = on and request.sampling > 0 and not derivatives.window_of(options)
     table: list[tuple[str, bool, Pass]] = [
         ("derivative window", True, partial(derivatives.limit_derivatives, options=options)),
         ("pool first", on and level >= 1, derivatives.pool_first),
-        ("regather patches", on and level >= 1, derivatives.regather_patches),
+        ("regather patches", on and level >= 1 and not sampled, derivatives.regather_patches),
         ("update winners", on and level >= 1, derivatives.update_winners),
         ("narrow gates", on and level >= 2, derivatives.narrow_gates),
         ("consolidate", on and options.consolidate_model_update, derivatives.consolidate_updates),
@@ -37,6 +39,7 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
         ("merge buffers", on, partial(share_buffers.merge_buffers, options=options)),
         ("skip zero rows", on, derivatives.skip_zero_rows),
         ("round products", int16, partial(precision.round_products, network=request.network)),
+        ("sample frames", sampled, partial(sampling.sample_frames, variance=request.sampling)),
         ("drop zeroing", on and options.initialize_undefined, memory.drop_zeroing),
         ("move zeroing", sized, memory.move_zeroing),
         ("tile columns", tiled, tiling.tile_columns),

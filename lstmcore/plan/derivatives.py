@@ -9,14 +9,19 @@ from lstmcore.plan.commands import ONE, ZERO, Buffer, Command, Plan, Size, View,
 _EVERY_FRAME = Size(1)
 
 
-def limit_derivatives(plan: Plan, options: OptimizeOptions) -> Plan:
-    """Confine the backward commands with weights, at the output's frame rate, to the window."""
+def window_of(options: OptimizeOptions) -> tuple[Size, Size] | None:
+    """Return the start and stop of the frames whose derivatives count, unless all do."""
     start, stop = Size(0, max(options.min_deriv_time, 0)), _EVERY_FRAME
     if options.max_deriv_time_relative != INT32_MAX:
         stop = Size(1, min(options.max_deriv_time_relative, 0))
     elif options.max_deriv_time != INT32_MAX:
         stop = Size(0, options.max_deriv_time + 1)
-    if (start, stop) == (ZERO, _EVERY_FRAME):
+    return None if (start, stop) == (ZERO, _EVERY_FRAME) else (start, stop)
+
+
+def limit_derivatives(plan: Plan, options: OptimizeOptions) -> Plan:
+    """Confine the backward commands with weights, at the output's frame rate, to the window."""
+    if not (window := window_of(options)):
         return plan
 
     def limited(command: Command) -> Command:
@@ -24,7 +29,7 @@ def limit_derivatives(plan: Plan, options: OptimizeOptions) -> Plan:
         windowed = command.backward and weighted and command.views[0].steps == _EVERY_FRAME
         return replace(command, windowed=windowed)
 
-    return replace(plan.edited(map(limited, plan.commands)), window=(start, stop))
+    return replace(plan.edited(map(limited, plan.commands)), window=window)
 
 
 def consolidate_updates(plan: Plan) -> Plan:

@@ -11,8 +11,8 @@ from lstmcore.network import layers
 from lstmcore.plan.builder import Builder
 from lstmcore.plan.commands import (
     ACTIVATION_CODES,
-    DROPOUT_RANGE,
     ONE,
+    SHARE_RANGE,
     Block,
     Command,
     Plan,
@@ -209,7 +209,7 @@ class _Lowering(Builder):
         return self.finish(result, result)
 
     def dropout(self, value: View) -> View:
-        dropped = round(self.request.dropout * DROPOUT_RANGE)
+        dropped = round(self.request.dropout * SHARE_RANGE)
         if not dropped:
             return value
         return self.linear("dropout", "dropout", value, self.like("kept", value), dropped=dropped)

@@ -44,10 +44,13 @@ def move_zeroing(plan: Plan) -> Plan:
 def shorten_lifetimes(plan: Plan) -> Plan:
     """Hold each buffer from its first use to its last, and through the loops and forks of those."""
     outer, inner = _spans(plan, loops=True), _spans(plan)
-    buffers = []
-    for name, accesses in Accesses(plan).by_buffer.items():
+    buffers, by_buffer = [], Accesses(plan).by_buffer
+    for name, accesses in by_buffer.items():
         spans = inner if plan.buffers[name].tile else outer
-        live = spans[accesses[0].position][0], spans[accesses[-1].position][1]
+        # A list of picks tells how far to go in each buffer that follows it.
+        users = [name, *(each.name for each in plan.buffers.values() if each.picks == name)]
+        last = max(by_buffer[user][-1].position for user in users)
+        live = spans[accesses[0].position][0], spans[last][1]
         buffers.append(replace(plan.buffers[name], live=live))
     return plan.edited(plan.commands, buffers)
 

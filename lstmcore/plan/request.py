@@ -11,6 +11,7 @@ class Request:
     """What a plan computes. With a `blank` it trains, and without one it recognises.
 
     `int8` is Tesseract's arithmetic for 8-bit models. `int16` allows rounded products in training.
+    `sampling` is the variance that the backward pass may add by leaving out frames.
     """
 
     network: Network
@@ -20,6 +21,7 @@ class Request:
     dropout: float = 0.0
     int8: bool = False
     int16: bool = False
+    sampling: float = 0.0
 
 
 def pixels_per_step(network: Network, view: View) -> int:

@@ -294,5 +294,6 @@ class Trainer:
             frozen=frozenset(inputs.notes.frozen),
             dropout=dropout,
             int16=self.recipe.settings.precision == "int16",
+            sampling=self.recipe.settings.frame_sampling,
             lines_per_task=inputs.minibatches.lines_per_task,
         )

@@ -13,6 +13,7 @@ from lstmcore.network.weights import quantise
 from tests.reference import Reference
 
 CLASSES, BLANK = 7, 2
+EVERY_FRAME = 1e-9  # So little variance that sampling draws all frames that have a derivative.
 
 SPECS = {
     "stock": "[1,12,0,1 Ct3,3,5 Mp3,3 Lfys9 Lfx17 Lrx8 Lfx25 O1c]",

@@ -14,7 +14,7 @@ from lstmcore.plan.commands import Size
 from lstmcore.plan.compiler import compile_plan, stages
 from lstmcore.plan.request import Request
 from lstmcore.plan.verifier import UnsoundPlan, verify_commands, verify_layout
-from tests.engine.cases import BLANK, SPECS, assert_agree, case, computed, expected
+from tests.engine.cases import BLANK, EVERY_FRAME, SPECS, assert_agree, case, computed, expected
 from tests.reference import Reference
 
 
@@ -62,10 +62,13 @@ def test_any_plan_equals_the_reference(seed):
             replace(options, min_deriv_time=1, max_deriv_time=6),
             range(1, 7),
         )
-    for _, plan in stages(Request(network, network.tallest_input, BLANK), options):
-        verify_commands(plan)
-    found = computed(network, weights, examples, options, cores=rng.choice([1, 2]))
-    assert_agree(network, found, expected(network, weights, examples, **variations), 1e-3)
+    wanted, cores = expected(network, weights, examples, **variations), rng.choice([1, 2])
+    for sampling in (0, EVERY_FRAME):
+        request = Request(network, network.tallest_input, BLANK, sampling=sampling)
+        for _, plan in stages(request, options):
+            verify_commands(plan)
+        found = computed(network, weights, examples, options, cores, sampling=sampling)
+        assert_agree(network, found, wanted, 1e-3)
     pixels = examples[0].pixels
     [read] = Forward(network, weights, options=options).probabilities([pixels], [Noise(5)])
     np.testing.assert_allclose(

@@ -23,7 +23,7 @@ from lstmcore.backends.cpu.vectors import (
     total,
 )
 from lstmcore.jit import helper
-from lstmcore.plan.commands import ACTIVATION_CODES, DROPOUT_RANGE
+from lstmcore.plan.commands import ACTIVATION_CODES, SHARE_RANGE
 
 NEGATIVE_INFINITY = -1e30
 
@@ -178,7 +178,7 @@ def softmax_back(operands: Operands, told: Told, lines: Lines) -> None:
 def dropout(operands: Operands, told: Told, lines: Lines) -> None:
     """Zero a share of the values and enlarge the rest. The choice follows from the line's seed."""
     source, result, dropped = operands[0], operands[1], told[0].dropped
-    gain = splat(DROPOUT_RANGE / (DROPOUT_RANGE - dropped))
+    gain = splat(SHARE_RANGE / (SHARE_RANGE - dropped))
     for step in range(result.steps):
         for line in range(result.lines):
             index = step * result.lines + line

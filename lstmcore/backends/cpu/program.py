@@ -16,7 +16,15 @@ from numba import types
 
 from lstmcore.backends.cpu.operands import SIGNATURE, Operand
 from lstmcore.backends.cpu.packing import PackedWeights
-from lstmcore.backends.cpu.vectors import FLUSH_DENORMALS, I64, int64s, primitive, swap_float_mode
+from lstmcore.backends.cpu.sampling import STEPS
+from lstmcore.backends.cpu.vectors import (
+    FLUSH_DENORMALS,
+    I64,
+    int32s,
+    int64s,
+    primitive,
+    swap_float_mode,
+)
 from lstmcore.jit import callback, kernel
 from lstmcore.plan.commands import Block, Command, Plan, Size, View
 from lstmcore.plan.request import pixels_per_step
@@ -32,6 +40,7 @@ KERNELS = {
     "recurrence_2d": ("recur_2d", "recur_2d_back"),
     "recurrence_softmax": ("recur_softmax", "recur_softmax_back"),
     "loss": ("loss",),
+    "sampling": ("select", "pick", "place"),
 }
 _MODULES = {operation: module for module, names in KERNELS.items() for operation in names}
 _COMPILING = threading.Lock()
@@ -42,7 +51,7 @@ _ADDRESS, _STEPS, _COUNT, _STRIDE, _FIRST = (
     Operand._fields.index(name) for name in ("address", "steps", "lines", "stride", "first")
 )
 _PER_UNIT, _TILED = _FIELDS, _FIELDS + 1  # Two more numbers tell how an operand is cut.
-_KERNEL, _OPERAND, _OPERANDS, _WINDOWED, _LOOP, _PARAMETERS = range(6)
+_KERNEL, _OPERAND, _OPERANDS, _WINDOWED, _LOOP, _PICKS, _PARAMETERS = range(7)
 
 
 @cache
@@ -59,6 +68,7 @@ class Program:
         self.plan, self._weights = plan, weights
         operands: list[np.ndarray] = []
         commands = []
+        selections: dict[str | None, int] = {}  # the operand of each list of picks so far
         for position, command in enumerate(plan.commands):
             with _COMPILING:
                 runs = command.operation != "handover"
@@ -66,7 +76,11 @@ class Program:
             found = self._operands(command)
             same = [each.loop == command.loop for each in plan.commands[position:]]
             loop = 0 if command.loop is None else sum(same)
-            head = address, len(operands), len(found), command.windowed, loop
+            followed = (plan.buffers[view.buffer].picks for view in command.views)
+            picks = max(selections.get(name, -1) for name in followed)
+            if command.operation == "select":
+                selections[command.writes[0].buffer] = len(operands) + len(command.reads)
+            head = address, len(operands), len(found), command.windowed, loop, picks
             commands.append((*head, *command.parameters))
             operands += found
         self._commands = np.array(commands, np.int64)
@@ -193,6 +207,9 @@ def _run(
                 start, stop = left, min(left + tile, units)
                 if commands[index, _WINDOWED]:
                     start, stop = max(start, window_start), min(stop, window_stop)
+                if commands[index, _PICKS] >= 0:
+                    picks = int32s(operands[commands[index, _PICKS], _ADDRESS])
+                    stop = min(stop, np.int64(picks[STEPS]))
                 if start >= stop or not commands[index, _KERNEL]:
                     continue
                 for number in range(commands[index, _OPERANDS]):
