@@ -4,10 +4,14 @@ Once a network reads, nearly all of a line's derivative lies in a few frames. So
 that treat each frame by itself, `select` draws frames by the size of their derivative, `pick`
 copies those to the front of compact buffers, and `place` adds the results back where they belong.
 A drawn frame counts for those that were left out, so the gradient is right on average.
+
+The layers that work on images have the most values to keep. They are run again on the drawn
+frames instead, so that the forward pass never leaves the cache.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from lstmcore.plan.accesses import Accesses
 from lstmcore.plan.commands import SHARE_RANGE, ZERO, Buffer, Command, Plan, Size, View, Y
@@ -24,6 +28,7 @@ _DERIVATIVES = {
     "fold_back": 0,
     "recur_back": 4,
 }
+_REPEATABLE = ("product", "pool", "activate", "fold", "recur")
 PICK_COLUMNS = 4
 # One misread character gives a squared error of up to 2. Lines far below this one are seldom drawn.
 NEGLIGIBLE_ERROR = 0.2
@@ -31,12 +36,14 @@ NEGLIGIBLE_ERROR = 0.2
 
 def sample_frames(plan: Plan, variance: float) -> Plan:
     """Each selection adds to a line's derivative noise of at most `variance` times its square."""
-    accesses, commands, buffers, position = Accesses(plan), [], [], 0
+    accesses, position = Accesses(plan), 0
+    commands: list[Command] = []
+    buffers: list[Buffer] = []
     while position < len(plan.commands):
-        span = _longest_group(plan, accesses, position)
-        if span:
-            made, new = _sampled(plan, accesses, span, round(variance * SHARE_RANGE))
-            commands, buffers = commands + made, buffers + new
+        if span := _longest_group(plan, accesses, position):
+            select, picks = _selection(plan, span, variance)
+            made, twins = _on_picks(plan, accesses, span, picks)
+            commands, buffers = [*commands, select, *made], [*buffers, picks, *twins]
         else:
             commands.append(plan.commands[position])
         position += len(span) or 1
@@ -59,13 +66,9 @@ def _longest_group(plan: Plan, accesses: Accesses, start: int) -> range:
 def _follows(group: Sequence[Command], accesses: Accesses, start: int) -> bool:
     """Tell whether the last command's derivative is zero wherever that of the first is."""
     command = group[-1]
-    if not (command.backward and command.operation in _DERIVATIVES):
+    if not (command.backward and command.operation in _DERIVATIVES and _is_framewise(command)):
         return False
     if command.branch != group[0].branch or command.parameters.updates:
-        return False
-    if command.traits.directed and command.parameters.axis != Y:
-        return False
-    if not all(view.steps.per_unit and not view.steps.fixed for view in command.views):
         return False
     derivative, errors = _derivative(command), _derivative(group[0])
     if any(view.buffer == errors.buffer and not _inside(view, errors) for view in command.views):
@@ -75,15 +78,20 @@ def _follows(group: Sequence[Command], accesses: Accesses, start: int) -> bool:
     return derived or accesses.only_zeroed(derivative, before=start)
 
 
+def _is_framewise(command: Command) -> bool:
+    along_y = not command.traits.directed or command.parameters.axis == Y
+    return along_y and all(view.steps.per_unit and not view.steps.fixed for view in command.views)
+
+
 def _derivative(command: Command) -> View:
     return command.views[_DERIVATIVES[command.operation]]
 
 
-def _results(accesses: Accesses, span: range) -> set[View]:
-    """Collect what the commands write and later ones use."""
+def _results(accesses: Accesses, span: range) -> list[View]:
+    """List what the commands write and later ones use."""
     uses = (use for each in accesses.by_buffer.values() for use in each)
     written = {use.view for use in uses if use.writes and use.position in span}
-    return {view for view in written if accesses.touching(view)[-1].position >= span.stop}
+    return sorted(view for view in written if accesses.touching(view)[-1].position >= span.stop)
 
 
 def _can_place(view: View, accesses: Accesses, span: range) -> bool:
@@ -94,12 +102,57 @@ def _can_place(view: View, accesses: Accesses, span: range) -> bool:
     return alone and (summed or accesses.only_zeroed(view, before=span.start))
 
 
-def _sampled(
-    plan: Plan, accesses: Accesses, span: range, variance: int
-) -> tuple[list[Command], list[Buffer]]:
-    group = plan.commands[span.start : span.stop]
-    first, errors = group[0], _derivative(group[0])
+def _selection(plan: Plan, span: range, variance: float) -> tuple[Command, Buffer]:
+    first = plan.commands[span.start]
+    errors = _derivative(first)
     picks = Buffer(f"{errors.buffer}_picks{span.start}", 1, Size(1), PICK_COLUMNS)
+    least = NEGLIGIBLE_ERROR if errors == plan.commands[plan.handover].writes[0] else 0
+    told = {"variance": round(variance * SHARE_RANGE), "least": round(least * SHARE_RANGE)}
+    return first.beside("select", errors, picks.whole, salt=span.start, **told), picks
+
+
+def _repeated(plan: Plan, accesses: Accesses, span: range) -> list[Command]:
+    """Find forward commands on images whose results only the group keeps alive."""
+
+    def repeatable(position: int) -> bool:
+        command = plan.commands[position]
+        plain = command.operation in _REPEATABLE and not command.branch
+        return plain and _is_framewise(command) and command.views[0].planes > 1
+
+    for run in (list(run) for key, run in groupby(range(plan.handover), repeatable) if key):
+        commands = [plan.commands[position] for position in run]
+        results = {view.buffer for command in commands for view in command.writes}
+        names = {view.buffer for command in commands for view in command.views}
+        uses = [use for name in names for use in accesses.by_buffer[name] if not use.zeroes]
+        late = [use for use in uses if use.command.backward and use.view.buffer in results]
+        # No other command may have a share in the results, or change the inputs afterwards.
+        meddling = any(
+            use.view.buffer in results or use.position > run[0]
+            for use in uses
+            if use.writes and use.position not in (*run, *span)
+        )
+        errors = _derivative(plan.commands[span.start]).buffer
+        if (
+            late
+            and all(use.position in span for use in late)
+            and not meddling
+            and errors not in names
+        ):
+            return [replace(command, backward=True) for command in commands]
+    return []
+
+
+def _on_picks(
+    plan: Plan, accesses: Accesses, span: range, picks: Buffer
+) -> tuple[list[Command], list[Buffer]]:
+    """Move a group of commands to compact twins of their buffers."""
+    group, repeated = list(plan.commands[span.start : span.stop]), _repeated(plan, accesses, span)
+    first, errors = group[0], _derivative(group[0])
+    remade = {view.buffer for command in repeated for view in command.writes}
+    needy = (at for at, each in enumerate(group) if remade & {view.buffer for view in each.views})
+    at = next(needy, 0)
+    group[at:at] = [replace(command, branch=first.branch) for command in repeated]
+
     views = [view for command in group for view in command.views]
     hulls = {view: _hull([each for each in views if _aligned(each, view)]) for view in views}
     twins = {
@@ -117,39 +170,23 @@ def _sampled(
         start = view.plane - hull.plane, ZERO, view.column - hull.column
         return View(twins[hull].name, *view.shape, *start)
 
-    def rewritten(command: Command) -> Iterator[Command]:
-        for operand, view in enumerate(command.views):
-            read = operand < len(command.reads) or operand == command.traits.modifies
-            if read and (hull := hulls[view]) not in picked:
-                picked.add(hull)
-                if not accesses.only_zeroed(hull, before=span.start):
-                    yield first.beside(
-                        "pick",
-                        *(hull, picks.whole, twins[hull].whole),
-                        width=hull.steps.per_unit,
-                        narrow=twins[hull].narrow,
-                        weighted=hull == errors,
-                    )
-        yield replace(
-            command,
-            reads=tuple(map(compact, command.reads)),
-            writes=tuple(map(compact, command.writes)),
-        )
+    def move(operation: str, source: View, target: View, **told: int) -> Command:
+        width = source.steps.per_unit
+        return first.beside(operation, source, picks.whole, target, width=width, **told)
 
-    picked: set[View] = set()
-    of_outputs = errors == plan.commands[plan.handover].writes[0]
-    least = round(NEGLIGIBLE_ERROR * SHARE_RANGE * of_outputs)
-    select = first.beside(
-        "select", errors, picks.whole, variance=variance, least=least, salt=span.start
-    )
-    commands = [select, *(each for command in group for each in rewritten(command))]
-    commands += [
-        first.beside(
-            "place", compact(view), picks.whole, view, accumulates=1, width=view.steps.per_unit
-        )
-        for view in sorted(_results(accesses, span))
-    ]
-    return commands, [picks, *twins.values()]
+    commands = []
+    waiting = {hull for hull in twins if not accesses.only_zeroed(hull, before=span.start)}
+    for command in group:
+        for operand, hull in enumerate(map(hulls.__getitem__, command.views)):
+            read = operand < len(command.reads) or operand == command.traits.modifies
+            if read and hull in waiting and hull.buffer not in remade:
+                waiting.remove(hull)
+                told = {"narrow": twins[hull].narrow, "weighted": hull == errors}
+                commands.append(move("pick", hull, twins[hull].whole, **told))
+        reads, writes = (tuple(map(compact, each)) for each in (command.reads, command.writes))
+        commands.append(replace(command, reads=reads, writes=writes))
+    commands += [move("place", compact(v), v, accumulates=1) for v in _results(accesses, span)]
+    return commands, list(twins.values())
 
 
 def _aligned(one: View, other: View) -> bool:
