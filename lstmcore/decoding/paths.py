@@ -56,7 +56,6 @@ class Rules(NamedTuple):
     pooling: bool  # may a step count the blank's probability along with its own?
     ratio: float32
     offset: float
-    memory: np.uint64  # masks the hash that keeps paths with different labels apart
     margin: float  # paths this far behind the best free one, before the ratio, are dropped
 
 
@@ -259,7 +258,7 @@ def _step(
     set_score(node, parent, certainty if node.in_lexicon else certainty * rules.ratio)
     blank = node.code == rules.blank
     if not (node.repeat | blank):
-        node.labels = (parent.labels * _HASH_FACTOR + uint64(node.code)) & rules.memory
+        node.labels = parent.labels * _HASH_FACTOR + uint64(node.code)
         node.pending += 1
     if node.repeat | (node.character == NO_CHARACTER):
         if not node.repeat and node.pending == 0:

@@ -3,6 +3,7 @@
 import copy
 import threading
 from collections.abc import Container
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -41,9 +42,6 @@ class Decoder:
     read one by one, as Tesseract's trainer reads them. Its recognition lets them count the blank's
     probability too, as CTC frames do: ask for that with `always_pool`. The ids in `forbidden`
     are never read.
-
-    Tesseract's beams fill up with paths that differ only in their past. `quick` keeps just the
-    best of these where it can, and so may now and then find a better path than Tesseract does.
     """
 
     def __init__(
@@ -55,7 +53,6 @@ class Decoder:
         plain: bool = False,
         always_pool: bool = False,
         forbidden: Container[int] = (),
-        quick: bool = False,
     ) -> None:
         self._lexicon = build_lexicon(dictionaries, codec) if dictionaries else None
         self._lengths = max(map(len, codec.recoder.codes))
@@ -68,9 +65,10 @@ class Decoder:
             pooling=always_pool or not plain,
             ratio=np.float32(dict_ratio),
             offset=float(certainty_offset),
-            memory=np.uint64(0) if quick and simple else ~np.uint64(0),
             margin=_HOPELESS if simple else np.inf,
         )
+        # Of the ids with the same code, the last is read.
+        self._ids = {codes[0]: id_ for id_, codes in enumerate(codec.recoder.codes) if simple}
         self._heads = empty_heads(self._lengths, self._lexicon is not None)
         self._nodes_per_frame = int(self._heads["width"].sum())
         self._roots = self._root_nodes()
@@ -91,6 +89,18 @@ class Decoder:
         while (decoded := self._search(probabilities, room)) is None:
             room *= 4
         return decoded
+
+    def skim(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return ids and codes, from each frame's likeliest code where those always spell a text.
+
+        That is ten times as fast as the search, but loses a weak character now and then.
+        """
+        if not self._ids:
+            return self.decode(probabilities)[:2]
+        best = probabilities.argmax(axis=1).tolist()
+        runs = (code for code, _ in groupby(best)) if self._rules.merge_repeats else best
+        codes = [code for code in runs if code != self._rules.blank and code in self._ids]
+        return np.array([self._ids[code] for code in codes], np.int32), np.array(codes, np.int32)
 
     def _search(self, probabilities: np.ndarray, room: int) -> Decoded | None:
         """Return the best reading, or None if `room` lexicon positions were too few."""

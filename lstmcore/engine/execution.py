@@ -89,7 +89,12 @@ class MicroBatch:
         labels = [np.ascontiguousarray(sample.labels, np.int32) for sample in samples]
         scratch = 0 if gradient is None else scratch_bytes(units, max(map(len, labels)))
         self._arena = executor.memory(size + scratch)
-        self._addressed = states, images, labels  # The kernels know them by address alone.
+        self._addressed = (
+            states,
+            images,
+            labels,
+            gradient,
+        )  # The kernels know them by address alone.
         base = self._base = self._arena.ctypes.data
         first_state = states.ctypes.data
         lines = [

@@ -5,8 +5,10 @@ summed in order, so the result does not depend on the number of cores.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,7 +24,9 @@ from lstmcore.plan.request import Request
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Task = Callable[[], None]
 
+CHORES_AT_ONCE = 8
 LINES_PER_SMALL_TASK = 2  # Tasks of one line would take a third more time in all.
 
 
@@ -98,11 +102,12 @@ class Gradients:
         prepare: Callable[[Item], Example],
         observe: Callable[[Item, Outcome], Result],
         backward: bool = True,
+        chores: Sequence[Callable[[], None]] = (),
     ) -> tuple[np.ndarray, list[Result]]:
         """Return the gradient summed over the items, and what `observe` makes of each.
 
         Pass the items sorted by width. `prepare` and `observe` run in the workers. The next call
-        reuses the gradient's memory.
+        reuses the gradient's memory. `chores` are other small tasks, to fill the workers' gaps.
         """
         packed = self._executor.weights
         blocks = [block for block in packed.blocks if backward or not block.transposed]
@@ -125,7 +130,9 @@ class Gradients:
             slot = self._slots[start // size if backward else 0]
             self._learn(examples, slot, report, backward)
 
-        self.workers.map(work, starts[::-1])  # The widest first, so that threads end together.
+        # The widest first, so that threads end together.
+        tasks = [partial(work, start) for start in reversed(starts)]
+        self.workers.map(operator.call, _interleaved(tasks, chores, self.workers.cores))
         if backward:
             self._sum_slots(len(starts))
         return self._slots[0], results
@@ -167,6 +174,23 @@ class Gradients:
 
         size = -(-self.network.size // self.workers.cores)
         self.workers.map(add, [slice(at, at + size) for at in range(0, self.network.size, size)])
+
+
+def _interleaved(tasks: Sequence[Task], chores: Sequence[Task], cores: int) -> list[Task]:
+    """Chores need the GIL, so they go between the tasks in bunches, and only the rest go last."""
+    mixed: list[Task] = []
+    done = 0
+    for number, task in enumerate(tasks):
+        if number % 2 == 0 and number + cores < len(tasks):
+            bunch, done = chores[done : done + CHORES_AT_ONCE], done + CHORES_AT_ONCE
+            mixed.append(partial(_do_all, bunch))
+        mixed.append(task)
+    return [*mixed, *chores[done:]]
+
+
+def _do_all(tasks: Sequence[Task]) -> None:
+    for task in tasks:
+        task()
 
 
 def _outcome(batch: MicroBatch, line: int, example: Example) -> Outcome:

@@ -14,10 +14,10 @@ from typing import Literal
 import numpy as np
 from numpy import float32
 
+from lstmcore.backends.cpu.orthogonal import Orthogonaliser
 from lstmcore.network.network import Matrix
 from lstmcore.optim import kernels
 from lstmcore.optim.max_change import Limits, Restraint, restrain
-from lstmcore.optim.orthogonal import Orthogonaliser
 
 Map = Callable[[Callable, Iterable], Iterable]
 

@@ -90,9 +90,7 @@ class Feed:
         self.corpus, self.codec, self._network = corpus, model.codec, model.network
         self.extra = dict(enumerate(extra, len(corpus)))
         self._quick, plain = quick, model.network.loss == "plain"
-        self._decoder = Decoder(
-            model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain, quick=quick
-        )
+        self._decoder = Decoder(model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain)
         self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: self._truth(line, model))
         self.polarity = cache(
             lambda line: polarity_of(self._image(line)) if invert else Polarity.UNCLEAR
@@ -134,8 +132,8 @@ class Feed:
             errors = _faultless(draw.truth)
         else:
             outputs = outcome.probabilities[::-1] if draw.upside_down else outcome.probabilities
-            decoded = self._decoder.decode(outputs)
-            errors = self._compare(draw.truth, decoded.ids, decoded.codes)
+            read = self._decoder.skim(outputs) if self._quick else self._decoder.decode(outputs)[:2]
+            errors = self._compare(draw.truth, *read)
         if not draw.truth.obstacle:
             errors = errors._replace(
                 loss=outcome.loss,

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,7 @@ from lstmcore.training.corrections import carry_out
 from lstmcore.training.debug import Debugger
 from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, Report, Review
+from lstmcore.training.lookahead import Lookahead
 from lstmcore.training.mixing import Drafts, Mixer
 from lstmcore.training.recipe import AVERAGED_SHARE, RATE_GROWTH, resolve
 from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
@@ -75,6 +76,7 @@ class Trainer:
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
         invert, rehearsal = inputs.settings.data.invert, inputs.notes.rehearsal[CHECK_LINES:]
         self._feed = Feed(inputs.corpus, inputs.model, invert, True, draw_lines(rehearsal))
+        self._lookahead = Lookahead(self._feed.prepare)
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._mixer = Mixer(self._feed, inputs.model, recipe.splicing, inputs.drafts, workers)
         self._extension_steps = math.ceil(schedule.EXTENSION_SHARE * len(inputs.minibatches))
@@ -129,7 +131,7 @@ class Trainer:
             while not state.stop_reason and state.stage <= last_stage:
                 if state.step >= (steps := len(self.inputs.minibatches)):
                     break
-                self.step()
+                self.step(look_ahead=self._workers.cores > 1 and state.step + 1 < steps)
                 if state.step == steps:
                     due = not self.inputs.open_ended
                 else:
@@ -138,12 +140,16 @@ class Trainer:
                     on_review(self, self.review())
                 tick()
 
-    def step(self) -> None:
+    def step(self, look_ahead: bool = False) -> None:
         """Train the current learner on the next minibatch."""
         state, learner = self.state, self.state.learner
         share = schedule.rate_share(self.recipe, learner.moments.steps, self.lines_drawn)
-        draws = self.draws(state.step)
-        gradient, visits = self.gradient(learner.weights, draws)
+        phase, following = (state.stage, state.measured is None), state.step + 1
+        draws = self._lookahead.take((state.step, phase)) or self.draws(state.step)
+        chores = (
+            self._lookahead.plan((following, phase), self.draws(following)) if look_ahead else []
+        )
+        gradient, visits = self.gradient(learner.weights, draws, chores)
         own = len(self.inputs.minibatches[state.step])
         draws, visits = draws[:own], visits[:own]  # Rehearsal counts in no error rate.
         self._debugger.show(learner, draws, visits)
@@ -203,16 +209,15 @@ class Trainer:
         return draws
 
     def gradient(
-        self, weights: np.ndarray, draws: list[Draw]
+        self, weights: np.ndarray, draws: list[Draw], chores: Sequence[Callable[[], None]] = ()
     ) -> tuple[np.ndarray | None, list[Visit]]:
         """Return the summed gradient, None if no line is usable, and a visit for each draw."""
         usable = [draw for draw in draws if not draw.truth.obstacle]
         gradient = None
         visits: list[Visit] = []
         if usable:
-            lines = self._feed
             gradient, visits = self._gradients.compute(
-                weights, usable, lines.prepare, lines.observe
+                weights, usable, self._lookahead.prepare, self._feed.observe, chores=chores
             )
         made = iter(visits)
         obstacles = (draw.truth.obstacle for draw in draws)

@@ -10,9 +10,9 @@ from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import Errors, LineErrors, error_rows
 from lstmcore.training.polarity import Polarity
 
-# Reading a line costs about a third of training on it. With this many training lines for each
+# Reading a line costs about half of training on it. With this many training lines for each
 # line that is read, validation takes under 4% of the time.
-TRAINING_LINES_PER_LINE_READ = 9
+TRAINING_LINES_PER_LINE_READ = 14
 LINES_PER_CALL = 256
 
 

@@ -69,12 +69,13 @@ def test_short_lines_reach_the_best_score_that_the_moves_allow():
         assert found == pytest.approx(best_score(line, LATIN.blank), abs=1e-4)
 
 
-def test_the_quick_search_reaches_it_on_long_lines_too():
-    rng, decoder = np.random.default_rng(3), Decoder(LATIN, None, 1, 0, quick=True)
-    for sharpness in [0.5, 2, 4] * 20:
-        line = random_line(rng, LATIN, 60, sharpness)
-        found = decoder.decode(line).path["score"][-1]
-        assert found == pytest.approx(best_score(line, LATIN.blank), abs=1e-3)
+@pytest.mark.parametrize("plain", [False, True])
+def test_skimming_reads_sure_frames_as_the_search_does(plain):
+    rng, decoder = np.random.default_rng(3), Decoder(LATIN, None, 1, 0, plain=plain)
+    for _ in range(30):
+        line = frames(LATIN, *rng.choice(list("abc__"), 40))
+        for found, wanted in zip(decoder.skim(line), decoder.decode(line)[:2], strict=True):
+            np.testing.assert_array_equal(found, wanted)
 
 
 def test_dropping_hopeless_paths_changes_nothing(monkeypatch):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lstmcore.backends.cpu.orthogonal import NEWTON_SCHULZ, STEPS, Orthogonaliser
 from lstmcore.engine.workers import Workers
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.network.weights import initial_weights
 from lstmcore.optim.max_change import Limits, MaxChangeStats
 from lstmcore.optim.optimiser import Method, Moments, Optimiser, muon_blocks
-from lstmcore.optim.orthogonal import NEWTON_SCHULZ, Orthogonaliser
 
 NETWORK = parse_spec("[1,6,0,1 (Ct3,3,3 Lfx2) Lfys5 Lfx131 O1c1]", 7)
 METHOD = Method("muon", 0.9, 0.99, 0.8, 10.0, weight_decay=0.5, clip_norm=40, gradient_scale=0.25)
@@ -36,7 +36,7 @@ def trained(method, steps=4, matrices=NETWORK.matrices, spread=map):
 
 def by_singular_values(matrix):
     left, values, right = np.linalg.svd(matrix / np.linalg.norm(matrix), full_matrices=False)
-    for a, b, c in NEWTON_SCHULZ:
+    for a, b, c in [NEWTON_SCHULZ] * STEPS:
         values = a * values + b * values**3 + c * values**5
     return left * values @ right
 

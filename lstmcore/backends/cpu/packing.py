@@ -9,7 +9,7 @@ from lstmcore.backends.cpu.operands import EXACT_PAIRS, FLOAT32, QUADS, ROUNDED_
 from lstmcore.backends.cpu.panels import PANEL
 from lstmcore.backends.cpu.products import MAX_PAIRED_DEPTH
 from lstmcore.backends.cpu.target import pair_product, quad_product
-from lstmcore.jit import kernel
+from lstmcore.jit import helper, kernel
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import CACHE_LINE, Block
 
@@ -26,12 +26,32 @@ def aligned_floats(count: int) -> np.ndarray:
     return aligned_bytes(4 * count).view(np.float32)
 
 
+@helper
+def _to_panels(values: np.ndarray, transposed: bool, panels: np.ndarray) -> None:
+    columns = len(values) if transposed else values.shape[1]
+    for left in range(0, columns, PANEL):
+        panel, width = panels[left // PANEL], min(PANEL, columns - left)
+        for depth in range(len(panel)):
+            target = panel[depth]
+            if transposed:
+                for column in range(width):
+                    target[column] = values[np.uint64(left + column), depth]
+            else:
+                source = values[depth, left:]
+                for column in range(width):
+                    target[column] = source[column]
+
+
 @kernel
-def _to_pairs(address: int, panels: int, depth: int, units: int, exact: int) -> None:
-    """Turn panels of weights into pairs, which fill the first half of each panel."""
-    for index in range(panels):
-        rows, own = (address + 4 * PANEL * depth * index, 4 * PANEL), units + 4 * PANEL * index
-        round_columns((*rows, 0), depth, 1, PANEL, rows, own, 0, exact)
+def _pack(
+    values: np.ndarray, transposed: bool, panels: np.ndarray, units: int, format: int
+) -> None:
+    """Cut rows of weights into panels. Pairs fill the first half of each."""
+    _to_panels(values, transposed, panels)
+    for index in range(len(panels) if format in (ROUNDED_PAIRS, EXACT_PAIRS) else 0):
+        rows = int(panels.ctypes.data) + index * panels.strides[0], 4 * PANEL
+        own, exact = units + 4 * PANEL * index, int(format == EXACT_PAIRS)
+        round_columns((*rows, 0), panels.shape[1], 1, PANEL, rows, own, 0, exact)
 
 
 def _to_quads(panels: np.ndarray, units: np.ndarray) -> None:
@@ -78,17 +98,12 @@ class PackedWeights:
         """Copy in one block of float weights, or of 8-bit ones with their scales."""
         matrix, memory = self.network.matrices[block.matrix], self.blocks[block]
         values = matrix.of(weights)[block.row : block.row + block.rows]
-        values = values.T if block.transposed else values
-        depth, columns = values.shape
-        whole, rest = divmod(columns, PANEL)
-        panels = memory[:depth].reshape(-1, depth, PANEL)
-        panels[:whole] = values[:, : whole * PANEL].reshape(depth, whole, PANEL).swapaxes(0, 1)
-        panels[whole:, :, :rest] = values[:, whole * PANEL :]
-        if (format := self.format(block)) == QUADS:
-            _to_quads(panels, memory[depth + 2])
-        elif format != FLOAT32:
-            start, units = memory.ctypes.data, memory[depth + 2].ctypes.data
-            _to_pairs(start, len(panels), depth, units, int(format == EXACT_PAIRS))
+        values = np.require(values, np.float32, ("C", "W"))  # The kernel is compiled for one kind.
+        (depth, columns), format = self._shape(block), self.format(block)
+        panels, units = memory[:depth].reshape(-1, depth, PANEL), memory[depth + 2]
+        _pack(values, block.transposed, panels, units.ctypes.data, format)
+        if format == QUADS:
+            _to_quads(panels, units)
         if block.bias:
             memory[depth, :columns] = matrix.of(weights)[-1]
         if scales is not None:  # Inputs count in 127ths, and so must the bias's input of 1.

@@ -124,7 +124,7 @@ def _panel_of(add_product: Any, available: object = True) -> Any:
     return emit
 
 
-_float_panel = _panel_of(Lanes.fma)
+float_panel = _panel_of(Lanes.fma)
 _pairs_panel = _panel_of(_add_pairs, pair_product())
 _quads_panel = _panel_of(_add_quads, quad_product())
 
@@ -147,7 +147,7 @@ def panel(
     terms: their format, and the addresses of the units of A's rows and of B's columns.
     """
     if terms[0] == FLOAT32:
-        _float_panel(a, b, start, c, size, ahead, terms)
+        float_panel(a, b, start, c, size, ahead, terms)
     elif terms[0] == QUADS:
         _quads_panel(a, b, start, c, size, ahead, terms)
     else:

@@ -209,7 +209,7 @@ def _run(
                     start, stop = max(start, window_start), min(stop, window_stop)
                 if commands[index, _PICKS] >= 0:
                     picks = int32s(operands[commands[index, _PICKS], _ADDRESS])
-                    stop = min(stop, np.int64(picks[STEPS]))
+                    stop = min(stop, int(picks[STEPS]))
                 if start >= stop or not commands[index, _KERNEL]:
                     continue
                 for number in range(commands[index, _OPERANDS]):
