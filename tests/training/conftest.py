@@ -32,8 +32,8 @@ def after_steps(monkeypatch):
     def arrange(steps, action):
         pending = set(steps)
 
-        def watched(trainer):
-            step(trainer)
+        def watched(trainer, **options):
+            step(trainer, **options)
             taken.append(trainer.state.step)
             if trainer.state.step in pending:
                 pending.remove(trainer.state.step)

@@ -97,8 +97,8 @@ def test_a_stall_is_ended_by_a_sub_trainer(damaged_run):
 def test_minibatches_whose_gradient_is_not_finite_are_counted_and_skipped(toy, monkeypatch):
     compute = Trainer.gradient
 
-    def spoilt(trainer, weights, draws):
-        gradient, visits = compute(trainer, weights, draws)
+    def spoilt(trainer, *arguments):
+        gradient, visits = compute(trainer, *arguments)
         gradient[-1] = np.nan if trainer.state.step in (2, 5) else gradient[-1]
         return gradient, visits
 
