@@ -9,13 +9,12 @@ from pathlib import Path
 from signal import SIG_DFL, SIGINT, SIGKILL, signal
 
 from tests.docs.markdown import CHECKOUT
-from tests.workflow.runs import PATIENCE_SECONDS
+from tests.workflow.runs import PATIENCE_SECONDS, copy_workflow
 
 # The tests run in an installation, without Slurm, and without tesstrain's Makefile.
 LEFT_OUT = re.compile(
     r"^(sudo apt-get|python3 -m venv|pip install|make train|.*--profile slurm).*\n", re.MULTILINE
 )
-CLONE = "Snakefile", "config", "data", "profiles", "rules", "scripts"
 
 
 class Shell:
@@ -24,8 +23,8 @@ class Shell:
     def __init__(self, folder, *programs, **variables):
         self.folder = folder
         self._last_folder = folder / ".folder"
-        for name in CLONE:
-            (folder / name).symlink_to(CHECKOUT / name)
+        copy_workflow(folder)
+        (folder / "scripts").symlink_to(CHECKOUT / "scripts")
         path = os.pathsep.join(
             map(str, [*programs, Path(sys.executable).parent, *os.get_exec_path()])
         )
