@@ -26,8 +26,9 @@ def screenshot(page):
 
 
 def excerpt(printed, shown):
-    """Keep as many rows as are shown before and after the mark of a cut, or all without one."""
-    rows, old = printed.strip().splitlines(), shown.splitlines()
+    """Keep as many rows as are shown before and after the mark of a cut, or all but progress."""
+    rows = [row for row in printed.strip().splitlines() if "% done" not in row]
+    old = shown.splitlines()
     if CUT in old:
         head = old.index(CUT)
         rows[head : len(rows) - (len(old) - head - 1)] = [CUT]
@@ -52,11 +53,12 @@ def renew(shell, browser):
     views = []
 
     def look(tab, right):
-        """Take the cleaner page's lines. The one with the most errors will be shown."""
+        """Take the cleaner page's lines. The one with the most errors and marks will be shown."""
         if "page-2" in tab.label:
             # Show no temporary folder's name.
             tab.page.evaluate("tell('folder', 'lines/')")
-            views.append((Levenshtein.distance(tab.text, right), screenshot(tab.page)))
+            errors, marks = Levenshtein.distance(tab.text, right), tab.page.locator("#line mark")
+            views.append((errors * marks.count(), screenshot(tab.page)))
 
     printed = follow(shell, browser, look)
     renew_output(printed, shell.folder)

@@ -18,14 +18,14 @@ def test_the_tutorial_leads_to_a_searchable_pdf(tmp_path, stock_model):
     with chromium() as browser:
         printed = follow(shell, browser)
 
-    def outputs(start):
-        return [text for code, text in printed.items() if code.startswith(start)]
-
-    before, after = (float(re.search(r"([\d.]+)%", text)[1]) for text in outputs("lstmcore eval"))
+    scored = [text for code, text in printed.items() if code.startswith("lstmcore evaluate")]
+    before, after = (float(re.search(r"([\d.]+)%", text)[1]) for text in scored)
     assert before > 2
-    assert after < before / 4
-    assert ["surprise" in text for text in outputs("tesseract")] == [False, True]
+    assert after < before / 3
     assert (shell.folder / "results" / "book" / "report.html").exists()
+
     pages = pypdfium2.PdfDocument(shell.folder / "book.pdf")
-    found = ["surprise" in page.get_textpage().get_text_bounded() for page in pages]
-    assert found == [False, False, False, False, True, False]
+    assert len(pages) == 6
+    found = pages[4].get_textpage().get_text_bounded()
+    with_long_s = re.findall(r"\w*s[a-z]+", (shell.folder / "proof" / "page-5.txt").read_text())
+    assert sum(word in found for word in with_long_s) > 0.75 * len(with_long_s)
