@@ -22,8 +22,8 @@ def page_scores(wildcards):
 
 
 def memory_for_pages(wildcards, threads, attempt):
-    """Each thread also holds a page, and runs a Tesseract on it."""
-    return steps.memory(wildcards, threads, attempt) + 250 * threads
+    """Each thread also holds a page and runs a Tesseract on it, within the pages' budget."""
+    return steps.memory(wildcards, threads, attempt) + min(300 * threads, 1000)
 
 
 def rendered_lines(wildcards):

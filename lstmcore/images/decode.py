@@ -69,9 +69,10 @@ def count_frames(path: Path) -> int:
         return getattr(image, "n_frames", 1)
 
 
-def stored_size(path: Path) -> tuple[int, int]:
+def stored_size(path: Path, frame: int = 0) -> tuple[int, int]:
     """Read the width and the height of an image from its header."""
-    with _opened(path, path, MAX_PAGE_PIXELS) as image:
+    with _opened(path, path, MAX_PAGE_PIXELS, frame) as image:
+        image.seek(frame)
         return image.size
 
 

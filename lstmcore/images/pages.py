@@ -1,5 +1,6 @@
 """The pages in an image file, a multi-page TIFF or a PDF. Only one at a time is read."""
 
+import math
 from pathlib import Path
 
 from PIL import Image
@@ -16,6 +17,13 @@ def count_pages(file: Path) -> int:
     if is_pdf(file):
         return pdf.count_pages(file)
     return decode.count_frames(file) if file.suffix.lower() in (".tif", ".tiff") else 1
+
+
+def page_pixels(file: Path, frame: int = 0) -> int:
+    """Count the pixels that `open_page` would give, without decoding them."""
+    if is_pdf(file):
+        return pdf.count_pixels(file, frame)
+    return math.prod(decode.stored_size(file, frame))
 
 
 def open_page(file: Path, frame: int = 0, size: tuple[float, float] | None = None) -> Image.Image:

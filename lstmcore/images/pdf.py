@@ -25,22 +25,34 @@ def count_pages(file: Path) -> int:
         return len(document)
 
 
+def count_pixels(file: Path, number: int) -> int:
+    with _opened(file) as document:
+        page = document[number]
+        return round(page.get_width() * page.get_height() * _scale(page)[0] ** 2)
+
+
 def render(file: Path, number: int) -> Image.Image:
     """Draw a page at the resolution of the scan in it, or at DEFAULT_DPI if there is none."""
     with _opened(file) as document:
         page = document[number]
-        width, height = page.get_size()
-        own = _scan_scale(page, width * height)
-        scale = min(
-            own or DEFAULT_DPI / _POINTS_PER_INCH,
-            (MAX_PIXELS / (width * height)) ** 0.5,
-            (MAX_SIDE - 1) / max(width, height),
-        )
+        scale, is_own = _scale(page)
         # PDFium rounds sizes up. With smoothing, one pixel too many would blur the whole scan.
-        drawn = page.render(scale * (1 - 1e-5), may_draw_forms=False, no_smoothimage=scale == own)
+        drawn = page.render(scale * (1 - 1e-5), may_draw_forms=False, no_smoothimage=is_own)
         image = drawn.to_pil().convert("RGB")
     image.info["dpi"] = (scale * _POINTS_PER_INCH,) * 2
     return image
+
+
+def _scale(page: Any) -> tuple[float, bool]:
+    """Return the pixels per point at which a page is drawn, and whether its scan has as many."""
+    width, height = page.get_size()
+    own = _scan_scale(page, width * height)
+    scale = min(
+        own or DEFAULT_DPI / _POINTS_PER_INCH,
+        (MAX_PIXELS / (width * height)) ** 0.5,
+        (MAX_SIDE - 1) / max(width, height),
+    )
+    return scale, scale == own
 
 
 def _scan_scale(page: Any, area: float) -> float | None:

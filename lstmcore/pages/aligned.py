@@ -1,8 +1,10 @@
 """Pages whose lines have their texts: as a file between steps, as ground truth, and as pairs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +19,12 @@ from lstmcore.images.decode import encode_png
 from lstmcore.pages import trust
 from lstmcore.pages.alignment import PageLine
 from lstmcore.pages.finding import LineBox, cut_line
+from lstmcore.pages.memory import with_room
+from lstmcore.pages.scans import Page
 from lstmcore.pages.texts import TextPage
 
 _REMEDY = "Nothing to do. To train on such lines, make the text follow the print more closely."
+_NAME = re.compile(r"(.+)#(?:page=(\d+)&)?xywh=(\d+),(\d+),(\d+),(\d+)", re.DOTALL)
 
 
 class AlignedPage(NamedTuple):
@@ -79,6 +84,14 @@ class Alignment(NamedTuple):
         return lambda text, image: found[text, image]
 
 
+def named_place(name: str) -> tuple[str, int, LineBox] | None:
+    """Return the file, the frame and the box that `AlignedPage.name_of` has put into a name."""
+    if not (found := _NAME.fullmatch(name)):
+        return None
+    number, left, top, width, height = map(int, found.groups("1")[1:])
+    return found[1], number - 1, LineBox(left, top, left + width, top + height)
+
+
 def write_lines(
     pages: Sequence[AlignedPage], folder: Path, workers: Workers, with_text: bool
 ) -> None:
@@ -86,18 +99,22 @@ def write_lines(
     folder.mkdir(parents=True, exist_ok=True)
     are_unique = len({page.source.page.stem for page in pages}) == len(pages)
 
-    def write(place: int) -> None:
+    def write(page: Page, stem: str, lines: list[tuple[int, PageLine]]) -> None:
+        image = page.open()
+        for number, line in lines:
+            name = f"{stem}_{number:03}"
+            (folder / f"{name}.png").write_bytes(encode_png(cut_line(image, line.box)))
+            if with_text:
+                (folder / f"{name}{TEXT_SUFFIX}").write_bytes(f"{line.text}\n".encode())
+
+    def visit(place: int) -> None:
         page = pages[place].source.page
+        stem = page.stem if are_unique else f"{place + 1:04}-{page.stem}"
         numbered = enumerate(pages[place].lines, 1)
         if lines := [(number, line) for number, line in numbered if bool(line.text) == with_text]:
-            image, stem = page.open(), page.stem if are_unique else f"{place + 1:04}-{page.stem}"
-            for number, line in lines:
-                name = f"{stem}_{number:03}"
-                (folder / f"{name}.png").write_bytes(encode_png(cut_line(image, line.box)))
-                if with_text:
-                    (folder / f"{name}{TEXT_SUFFIX}").write_bytes(f"{line.text}\n".encode())
+            with_room(page, partial(write, page, stem, lines))
 
-    workers.map(write, range(len(pages)))
+    workers.map(visit, range(len(pages)))
 
 
 def _records(aligned: AlignedPage) -> Iterator[Found]:

@@ -1,4 +1,4 @@
-"""Aligning many pages on all cores, with one page for each core in memory."""
+"""Aligning many pages on all cores, as far as the memory for pages allows."""
 
 import logging
 import tempfile
@@ -20,6 +20,7 @@ from lstmcore.pages.alignment import align_page
 from lstmcore.pages.cache import KnownPage, forget_others
 from lstmcore.pages.excerpts import Book
 from lstmcore.pages.finding import cut_line
+from lstmcore.pages.memory import with_room
 from lstmcore.pages.placing import place_lines
 from lstmcore.pages.tesseract import require_tesseract
 from lstmcore.pages.texts import TextPage
@@ -72,7 +73,8 @@ def align_pages(
 
         def align(page: TextPage) -> AlignedPage:
             try:
-                return _align(page, models, settings.pages.hyphen, cache)
+                work = partial(_align, page, models, settings.pages.hyphen, cache)
+                return with_room(page.page, work)
             except InputError as error:
                 kind = "not UTF-8" if isinstance(error, NotUtf8) else "unreadable file"
                 return AlignedPage(page, "", [], Fault.from_error(kind, error.where, error))
@@ -98,7 +100,7 @@ def _align(
 def _best_installed(pages: Sequence[TextPage], cache: Path, workers: Workers) -> Path:
     """Choose by how well the readings of some long lines fit anywhere in their texts."""
     chosen = [pages[number] for number in choosing.spread(len(pages), PAGES_TO_CHOOSE_ON)]
-    samples = workers.map(partial(_long_lines, cache), chosen)
+    samples = workers.map(lambda one: with_room(one.page, partial(_long_lines, cache, one)), chosen)
     errors = [sample for sample in samples if isinstance(sample, InputError)]
     if len(errors) == len(samples):
         raise errors[0]

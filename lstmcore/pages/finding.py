@@ -14,6 +14,7 @@ from lstmcore.images.decode import to_array
 from lstmcore.model.model import Model
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.pages import tesseract
+from lstmcore.pages.binarising import binarised
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.codec import Codec
 
@@ -57,7 +58,7 @@ def find_lines(image: Image.Image, name: object, mode: int = AUTOMATIC) -> list[
     with tempfile.TemporaryDirectory(prefix="lstmcore-") as folder:
         model = Path(folder, "layout.traineddata")
         write_traineddata(model, _model_that_reads_anything())
-        hocr = tesseract.run(image, name, model, mode, hocr=True)
+        hocr = tesseract.run(binarised(image), name, model, mode, hocr=True)
     spans = ElementTree.fromstring(hocr).iterfind(".//{*}p/{*}span")
     return [_box(span.get("title", ""), image) for span in spans]
 

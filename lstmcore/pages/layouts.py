@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from lstmcore.corpus.cutting import MARGIN
+from lstmcore.pages.binarising import binarised
 from lstmcore.pages.finding import LineBox, find_lines
 
 ONE_BLOCK = 6  # This mode keeps the page numbers that the automatic one drops.
@@ -15,8 +16,9 @@ Layouts = list[list[LineBox]]
 
 
 def find_layouts(image: Image.Image, name: object) -> Layouts:
-    usual = find_lines(image, name)
-    return [usual, widened(image, usual), find_lines(image, name, ONE_BLOCK)]
+    ink = binarised(image)
+    usual = find_lines(ink, name)
+    return [usual, widened(image, usual), find_lines(ink, name, ONE_BLOCK)]
 
 
 def widened(image: Image.Image, boxes: list[LineBox]) -> list[LineBox]:

@@ -11,6 +11,7 @@ from lstmcore.documents import Document
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import InputError
 from lstmcore.pages import tesseract
+from lstmcore.pages.memory import BYTES_TO_READ, with_room
 from lstmcore.pages.truth import TruePage
 from lstmcore.progress import Progress
 from lstmcore.text.normalise import clean
@@ -70,13 +71,14 @@ def score_pages(
 
     def score(one: TruePage) -> list[Counter[str]] | Fault:
         def read(trial: tuple[str, int]) -> list[str]:
-            # Threads cannot save one image at the same time.
-            printed = tesseract.run(image.copy(), one.page, models[trial[0]], trial[1])
+            page, model, mode = one.page, models[trial[0]], trial[1]
+            printed = with_room(
+                page, lambda: tesseract.run(page.open(), page, model, mode), BYTES_TO_READ
+            )
             progress.advance(1)
             return [*filter(None, map(clean, printed.splitlines()))]
 
         try:
-            image = one.page.open()
             readings = workers.map(read, trials)
             truths = [*filter(None, map(clean, map(rewrite, one.lines(readings))))]
         except InputError as error:

@@ -15,6 +15,7 @@ from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
 from lstmcore.images.decode import read_image
 from lstmcore.model.model import Model
+from lstmcore.pages.memory import with_room
 from lstmcore.pages.scans import Page
 from lstmcore.transcribe.cuts import Cut, CutCache
 from lstmcore.transcribe.drafts import Draft, Drafter, read_by_tesseract
@@ -125,7 +126,7 @@ class Supply:
 
     def _cut(self, page: Page) -> list[Cut]:
         try:
-            return [] if self._closed else self._cache.cut(page)
+            return [] if self._closed else with_room(page, partial(self._cache.cut, page))
         except LstmcoreError as error:
             if not self._closed:  # Ctrl-C reaches Tesseract too.
                 self.complain(str(error))

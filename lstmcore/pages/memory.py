@@ -1,0 +1,53 @@
+"""One budget of memory for all pages that the threads of a process work on at the same time."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from lstmcore.errors import LstmcoreError
+from lstmcore.images.pages import page_pixels
+from lstmcore.pages.scans import Page
+
+BUDGET_MB = 1000
+# What a page in colour takes, here and in the Tesseract that works on it.
+MB_PER_PAGE = 30
+BYTES_TO_FIND, BYTES_TO_READ = 7, 17  # for each pixel
+
+Result = TypeVar("Result")
+
+
+class _Budget:
+    def __init__(self) -> None:
+        self._taken = 0
+        self._queue, self._changed = threading.Lock(), threading.Condition()
+
+    @contextmanager
+    def holding(self, megabytes: int) -> Iterator[None]:
+        # Only one thread waits for room, so that small pages cannot keep a large one out.
+        with self._queue, self._changed:
+            self._changed.wait_for(lambda: not self._taken or self._taken + megabytes <= BUDGET_MB)
+            self._taken += megabytes
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._taken -= megabytes
+                self._changed.notify()
+
+
+_BUDGET = _Budget()
+
+
+def with_room(
+    page: Page, work: Callable[[], Result], bytes_per_pixel: int = BYTES_TO_FIND
+) -> Result:
+    """Do the work once the page fits beside the others. One that exceeds the budget goes alone.
+
+    The work must not keep the page's pixels, nor wait for the room of another page.
+    """
+    pixels = 0
+    with suppress(LstmcoreError):  # Opening it will say why.
+        pixels = page_pixels(page.file, page.frame)
+    with _BUDGET.holding(MB_PER_PAGE + bytes_per_pixel * pixels // 10**6):
+        return work()
