@@ -122,7 +122,7 @@ def _examine_sheet(sheet: Sheet, handling: Handling) -> Iterator[Line | Fault]:
     # A .box file of one line comes with the image of a line, and not of a page.
     is_line = sheet.from_bottom and len(sheet.regions) == 1
     for where, text, outline, angle in sheet.regions:
-        outline = cutting.in_pixels(outline, sheet, page)
+        outline = cutting.in_pixels(outline, sheet, page.size)
         flaw = text_fault(where, text) or cutting.outline_fault(where, outline, page)
         if flaw:
             yield flaw

@@ -33,11 +33,12 @@ def size_fault(sheet: Sheet, page: Image.Image) -> Fault | None:
     return Fault("wrong page size", sheet.file, cause, remedy, lines=len(sheet.regions))
 
 
-def in_pixels(outline: list[Point], sheet: Sheet, page: Image.Image) -> list[Point]:
-    """Measure an outline in pixels from the image's top left corner."""
+def in_pixels(outline: list[Point], sheet: Sheet, size: Point) -> list[Point]:
+    """Measure an outline in pixels from the top left corner of an image of this size."""
     if sheet.from_bottom:
-        return [(x, page.height - y) for x, y in outline]
-    across, down = _factors(sheet, page)
+        return [(x, size[1] - y) for x, y in outline]
+    width, height = sheet.size or size
+    across, down = size[0] / width, size[1] / height
     return [(x * across, y * down) for x, y in outline]
 
 
@@ -130,11 +131,6 @@ def _median(line: Image.Image, mask: Image.Image | None) -> int | tuple[int, ...
     below = np.reshape(line.histogram(mask), (-1, 256)).cumsum(axis=1)
     colour = tuple(int(band.searchsorted(band[-1] / 2)) for band in below)
     return colour if len(colour) > 1 else colour[0]
-
-
-def _factors(sheet: Sheet, page: Image.Image) -> Point:
-    width, height = sheet.size or page.size
-    return page.width / width, page.height / height
 
 
 def box_of(outline: list[Point]) -> tuple[int, int, int, int]:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from lstmcore.corpus.faults import Fault
 
@@ -14,6 +15,8 @@ PAGE_ROWS = 5
 MIN_ROW_HEIGHT = 6
 # Two rows of text are about a quarter as wide, for their height and their characters, as one.
 MAX_WIDTH_OF_TWO_ROWS = 0.25
+# One line is no thicker than a strip. If it is thin or oblong, it may show parts of its neighbours.
+STRIP_PIXELS, THIN_PIXELS, OBLONG = 600, 200, 5
 PROFILE_BINS = 48
 _SAMPLES = 20_000
 
@@ -90,6 +93,17 @@ def shape_fault(where: str, pixels: np.ndarray, text: str) -> Fault | None:
         cause = f"the image ({size}) shows more than one row of text"
         return Fault("several rows", where, cause, "Give each row its own image and text.")
     return None
+
+
+def is_one_line(image: Image.Image, vertical: bool) -> bool:
+    """Tell the image of a line from one on which lines have to be found, when it has no text."""
+    stands = vertical and image.height > image.width
+    length, thickness = image.size[::-1] if stands else image.size
+    if thickness > STRIP_PIXELS:
+        return False
+    grey = _grey(np.rot90(np.asarray(image)) if stands else np.asarray(image))
+    is_slim = thickness <= THIN_PIXELS or length >= OBLONG * thickness
+    return not rows_of_page(grey) and (is_slim or not _has_rows(grey))
 
 
 def rows_of_page(pixels: np.ndarray) -> int:

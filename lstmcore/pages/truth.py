@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lstmcore.corpus.faults import Fault
 from lstmcore.corpus.readers import FORMATS
-from lstmcore.corpus.records import PAGE_TEXT, Entry, Handling, Scan, Sheet
+from lstmcore.corpus.records import PAGE_TEXT, Handling, Scan, Sheet
 from lstmcore.errors import InputError, LstmcoreError
 from lstmcore.pages import trust
 from lstmcore.pages.alignment import label
@@ -31,31 +31,38 @@ class TruePage(NamedTuple):
     lines: Callable[[Readings], list[str]]
 
 
-def outlined_pages(scans: Iterable[Scan]) -> Iterator[TruePage | Fault]:
-    """Yield the pages of PAGE, ALTO, hOCR and .box files, each once."""
-    entries = [entry for scan in scans for entry in scan.entries if _has_outlines(entry)]
-    seen = set()
+def outlined_sheets(scans: Iterable[Scan]) -> Iterator[Sheet | Fault]:
+    """Read the pages of PAGE, ALTO, hOCR and .box files, the best formats first."""
+    entries = [entry for scan in scans for entry in scan.entries if has_outlines(entry.kind)]
     for entry in sorted(entries, key=lambda entry: FORMATS[entry.kind].rank):
         try:
             records = list(FORMATS[entry.kind].read(entry, Handling()))
         except LstmcoreError as error:
             records = [Fault.from_error("unreadable file", entry.file, error)]
         for found in records:
-            if isinstance(found, Fault):
+            if isinstance(found, Fault) or (
+                isinstance(found, Sheet) and not (found.from_bottom and len(found.regions) == 1)
+            ):
                 yield found
-            elif isinstance(found, Sheet) and not (found.from_bottom and len(found.regions) == 1):
-                page = Page(Path(found.image), found.frame, found.frame + 1)
-                if page not in seen:
-                    seen.add(page)
-                    yield _outlined(page, found)
+
+
+def outlined_pages(scans: Iterable[Scan]) -> Iterator[TruePage | Fault]:
+    """Yield each outlined page once."""
+    seen = set()
+    for found in outlined_sheets(scans):
+        if isinstance(found, Fault):
+            yield found
+        elif (page := Page(Path(found.image), found.frame, found.frame + 1)) not in seen:
+            seen.add(page)
+            yield _outlined(page, found)
 
 
 def text_page(source: TextPage, hyphen: str | None, names: Iterable[str] = ()) -> TruePage:
     return TruePage(source.page, [*names], lambda readings: _broken(source, readings, hyphen))
 
 
-def _has_outlines(entry: Entry) -> bool:
-    return entry.kind == "box" or (FORMATS[entry.kind].is_page and entry.kind != PAGE_TEXT)
+def has_outlines(kind: str) -> bool:
+    return kind == "box" or (FORMATS[kind].is_page and kind != PAGE_TEXT)
 
 
 def _outlined(page: Page, sheet: Sheet) -> TruePage:

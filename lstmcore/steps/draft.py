@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from rapidfuzz import process
@@ -29,6 +30,24 @@ SAME_LINE = 0.8  # A draft this similar to a held-out text may be another image 
 def run(
     job: Job, stage: int, corpus: Corpus, untranscribed: Input, previous: Input, output: Output
 ) -> None:
+    with Corpus(untranscribed, cache_mb=0) as lines:
+        if not (count := len(lines)):
+            write_document(output, {"lines": [], "texts": []})
+            return
+        drafts = _sure_drafts(lines, previous, job.cores)
+    held_out = [corpus.texts[line] for line in (*corpus.validation, *corpus.test)]
+    usable = [line for line, (text, _) in drafts.items() if not _resembles(text, held_out)]
+    usable.sort(key=lambda line: -drafts[line][1])
+    kept = sorted(usable[: round(job.settings.teaching.kept_share * len(usable))])
+    write_document(output, {"lines": kept, "texts": [drafts[line][0] for line in kept]})
+    log.info(
+        f"Round {stage - STAGES + 1} with the untranscribed lines: learning from the "
+        f"{len(kept):,} of {count:,} that the model reads most surely."
+    )
+
+
+def _sure_drafts(lines: Corpus, previous: Path, cores: int | None) -> dict[int, tuple[str, float]]:
+    """Give the text and the sureness of each line that the model is sure enough of."""
     learner, model = read_state(previous).main, load_stored(previous)
     teacher = replace(
         model, weights=learner.weights if learner.averaged is None else learner.averaged
@@ -41,27 +60,14 @@ def run(
         return clean(model.codec.text(decoded.ids)), float(np.exp(sureness))
 
     drafts = {}
-    with (
-        Corpus(untranscribed, cache_mb=0) as lines,
-        Workers(job.cores) as workers,
-        Progress("Drafting", len(lines)) as progress,
-    ):
+    with Workers(cores) as workers, Progress("Drafting", len(lines)) as progress:
         images = (partial(lines.image, line) for line in range(len(lines)))
         outputs = LineOutputs(teacher, workers, Treatment("lcg64", skip_blank=True))
         for line, found in enumerate(outputs.map(images, draft)):
             if isinstance(found, tuple) and found[0] and found[1] >= LEAST_SURENESS:
                 drafts[line] = found
             progress.advance(1)
-    held_out = [corpus.texts[line] for line in (*corpus.validation, *corpus.test)]
-    usable = [line for line, (text, _) in drafts.items() if not _resembles(text, held_out)]
-    usable.sort(key=lambda line: -drafts[line][1])
-    kept = sorted(usable[: round(job.settings.teaching.kept_share * len(usable))])
-    write_document(output, {"lines": kept, "texts": [drafts[line][0] for line in kept]})
-    if len(lines):
-        log.info(
-            f"Round {stage - STAGES + 1} with the untranscribed lines: learning from the "
-            f"{len(kept):,} of {len(lines):,} that the model reads most surely."
-        )
+    return drafts
 
 
 def _resembles(text: str, others: list[str]) -> bool:

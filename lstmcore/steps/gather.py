@@ -17,7 +17,7 @@ from lstmcore.corpus.leftovers import WORTH_TEACHING
 from lstmcore.corpus.pool import map_in_order
 from lstmcore.corpus.scan import scan_all
 from lstmcore.corpus.scan_files import scan_files
-from lstmcore.corpus.shapes import is_light_on_dark, rows_of_page
+from lstmcore.corpus.shapes import is_light_on_dark, is_one_line
 from lstmcore.corpus.splitting import ALWAYS_TRAIN, TRAIN
 from lstmcore.corpus.store import Corpus, write_lines
 from lstmcore.corpus.survey import Member
@@ -25,8 +25,8 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores
 from lstmcore.images.decode import encode_png, to_array
 from lstmcore.pages.finding import cut_line, find_lines
+from lstmcore.pages.memory import with_room
 from lstmcore.pages.scans import Page, pages_of
-from lstmcore.pages.tesseract import require_tesseract
 from lstmcore.progress import Progress
 from lstmcore.runfolder.digests import SOURCES, digest, file_digest
 from lstmcore.steps import Input, Job, Output
@@ -38,7 +38,7 @@ MOST_LINES = 20_000  # More would not be drawn even once.
 
 def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None) -> None:
     settings, known = job.settings, set(corpus.digests(range(len(corpus))))
-    files, key = _without_transcribed(settings), job.key
+    files, key = _without_transcribed(settings) if settings.untranscribed else [], job.key
     left_over = scan_files(unaligned) if unaligned else []
     if left_over and (files or len(left_over) >= WORTH_TEACHING):
         files, key = files + left_over, digest([key, *map(file_digest, left_over)])
@@ -50,8 +50,11 @@ def run(job: Job, corpus: Corpus, output: Output, unaligned: Input | None = None
             faults.append(Fault.from_error("unreadable image", str(path), error))
     # Should the limit be reached, the lines still come from all over the sources.
     pages = [pages[at] for at in np.random.default_rng(0).permutation(len(pages))]
-    read = partial(_lines_of, invert=settings.data.invert, vertical=bool(settings.data.vertical))
-    members, skipped = [], 0
+    members, skipped, cut_already = [], 0, set(left_over)
+
+    def read(page: Page) -> list[Line | Fault]:
+        return with_room(page, partial(_lines_of, page, page.file in cut_already, settings))
+
     with (
         hdf5.create(output, "corpus", key) as file,
         tempfile.TemporaryFile(dir=output.parent) as spool,
@@ -98,15 +101,14 @@ def _without_transcribed(settings: Settings) -> list[Path]:
     return [file for file in dict.fromkeys(files) if family(file) not in transcribed]
 
 
-def _lines_of(page: Page, invert: bool, vertical: bool) -> list[Line | Fault]:
+def _lines_of(page: Page, is_cut: bool, settings: Settings) -> list[Line | Fault]:
+    invert, vertical = settings.data.invert, bool(settings.data.vertical)
     try:
         image = page.open()
     except LstmcoreError as error:
         return [Fault.from_error("unreadable image", str(page), error)]
-    pixels = to_array(image)
-    if not rows_of_page(pixels):
-        return [_line(str(page), pixels, invert, vertical)]
-    require_tesseract()
+    if is_cut or is_one_line(image, vertical):
+        return [_line(str(page), to_array(image), invert, vertical)]
     boxes = enumerate(find_lines(image, page), 1)
     return [_line(f"{page}:{n}", cut_line(image, box), invert, vertical) for n, box in boxes]
 

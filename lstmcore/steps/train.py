@@ -2,12 +2,14 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lstmcore.corpus.faults import counted
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import read_document
 from lstmcore.engine.workers import Workers
+from lstmcore.files import write_atomically
 from lstmcore.progress import Progress, log_detail
 from lstmcore.runfolder import layout
 from lstmcore.steps import Input, Job, Output
@@ -34,14 +36,17 @@ def run(
     untranscribed: Input | None = None,
     drafts: Input | None = None,
 ) -> None:
-    inputs = read_inputs(corpus, previous, minibatches, job.settings, job.key)
+    inputs = partial(read_inputs, corpus, previous, minibatches, job.settings, job.key)
     if not (untranscribed and drafts):
-        _train(job, stage, inputs, previous, output)
+        _train(job, stage, inputs(), previous, output)
         return
     with Corpus(untranscribed, cache_mb=job.settings.data.cache_mb) as lines:
+        if not len(lines):  # The jobs were planned before it was known that no line is left over.
+            write_atomically(output, previous.read_bytes())
+            return
         drafted = read_document(drafts)
         texts = dict(zip(drafted["lines"], drafted["texts"], strict=True))
-        _train(job, stage, replace(inputs, drafts=Drafts(lines, texts)), previous, output)
+        _train(job, stage, replace(inputs(), drafts=Drafts(lines, texts)), previous, output)
 
 
 def _train(job: Job, stage: int, inputs: TrainingInputs, previous: Path, output: Path) -> None:

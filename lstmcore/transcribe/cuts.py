@@ -13,7 +13,7 @@ from PIL import Image
 
 from lstmcore.corpus.checks import pixel_digest
 from lstmcore.corpus.faults import printable
-from lstmcore.corpus.shapes import shape_fault
+from lstmcore.corpus.shapes import is_one_line, shape_fault
 from lstmcore.documents import read_document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import write_atomically
@@ -25,8 +25,6 @@ from lstmcore.runfolder.digests import digest
 KEY_DIGITS = 14
 PREVIEW_SIZE = (1400, 2800)
 MAX_STEM = 40
-# An image shows one line if it is this thin, or this oblong and still no thicker than a strip.
-THIN_PIXELS, OBLONG, STRIP_PIXELS = 200, 5, 600
 
 
 class Cut(NamedTuple):
@@ -40,11 +38,6 @@ class Cut(NamedTuple):
     stem: str
     page: str | None = None
     box: Sequence[float] | None = None
-
-
-def is_one_line(image: Image.Image, vertical: bool) -> bool:
-    length, thickness = image.size[::-1] if vertical else image.size
-    return thickness <= THIN_PIXELS or (length >= OBLONG * thickness and thickness <= STRIP_PIXELS)
 
 
 class CutCache:
@@ -85,7 +78,7 @@ class CutCache:
                 if key := self._store(cut_line(image, box)):
                     shares = np.divide(box, image.size * 2).round(4).tolist()
                     cuts.append(Cut(key, f"{label}, line {number}", stem, page_id, shares))
-            write_atomically(self.preview(page_id), _preview(image))
+            write_atomically(self.preview(page_id), preview_of(image))
         write_document(self._folder / f"{page_id}.json", {"lines": cuts})
         return cuts
 
@@ -107,7 +100,8 @@ class CutCache:
         return digest([page.file.absolute(), version, page.frame, self.vertical])
 
 
-def _preview(image: Image.Image) -> bytes:
+def preview_of(image: Image.Image) -> bytes:
+    """Shrink a page, and return it as a JPEG file."""
     image.thumbnail(PREVIEW_SIZE, Image.Resampling.HAMMING)
     file = io.BytesIO()
     image.save(file, "JPEG", quality=80)

@@ -10,6 +10,7 @@ import numpy as np
 
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.faults import counted
+from lstmcore.corpus.shapes import is_one_line
 from lstmcore.documents import Document, read_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import available_cores, read_bytes
@@ -21,7 +22,7 @@ from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import file_digest, with_absolute_paths
 from lstmcore.tessformat.loading import load_model
 from lstmcore.transcribe import ordering
-from lstmcore.transcribe.cuts import CutCache, is_one_line
+from lstmcore.transcribe.cuts import CutCache
 from lstmcore.transcribe.desk import Decision, Desk
 from lstmcore.transcribe.pairs import TRAINING, VALIDATION, Pairs
 from lstmcore.transcribe.sources import RESULTS, list_sources

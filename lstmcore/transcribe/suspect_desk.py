@@ -24,6 +24,7 @@ from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import digest
 from lstmcore.spreadsheet import read_table
 from lstmcore.transcribe.desk import SETTLED, Decision, Desk
+from lstmcore.transcribe.origins import Origins
 
 
 class Suspect(NamedTuple):
@@ -50,7 +51,7 @@ class SuspectDesk(Desk):
             )
         super().__init__(folder, run, cores)
         self._settings = read_document(folder / layout.FROZEN_SETTINGS)
-        stored = load_settings(overrides=self._settings)
+        self._stored = stored = load_settings(overrides=self._settings)
         named = stored.data.corrections not in (None, stored.folder / layout.CORRECTIONS)
         self._table = (named and stored.data.corrections) or folder / layout.CORRECTIONS
         self._refresh()
@@ -61,6 +62,9 @@ class SuspectDesk(Desk):
 
     def image(self, key: str) -> bytes:
         return encode_png(self._suspects[key].pixels)
+
+    def page(self, page_id: str) -> bytes | None:
+        return self._origins.page(page_id)
 
     def decide(self, key: str, wanted: Decision, seen: Decision) -> Decision:
         if self.retraining.is_running:
@@ -80,6 +84,8 @@ class SuspectDesk(Desk):
                     key = digest([name, source])
                     self._suspects[key] = Suspect(name, source, text, reading, corpus.image(place))
             self._names = corpus.names
+            names = {suspect.name for suspect in self._suspects.values()}
+            self._origins = Origins(names, corpus.summary().get("formats", ()), self._stored)
             self._located: tuple[list[Correction], dict[str, Correction]] = [], {}
 
     def _rows(self) -> tuple[list[Correction], dict[str, Correction]]:
@@ -102,7 +108,8 @@ class SuspectDesk(Desk):
     def _described(self, key: str, decision: Decision) -> Document:
         suspect = self._suspects[key]
         pieces, reading = marked(decision.text or suspect.text, suspect.reading)
-        return {"label": suspect.name, "pieces": pieces, "reading": reading}
+        card = {"label": suspect.name, "pieces": pieces, "reading": reading}
+        return card | self._origins.of(suspect.name)
 
     def _truths(self) -> dict[str, float]:
         return dict.fromkeys(self._in_force(), 0.0)

@@ -195,6 +195,8 @@ def test_a_run_goes_from_pages_to_a_model_and_page_scores(tmp_path):
     assert metrics["start_model"]
     assert metrics["pages"]["test"]["cer"] < 5
     assert "Whole pages in Tesseract" in (folder / "report.html").read_text("utf-8")
+    stages = {file.read_bytes() for file in folder.glob("work/run/train-[1-5]/stage.h5")}
+    assert len(stages) == 1  # The one line without a text is too little for rounds of teaching.
     assert "Nothing to be done" in run(train, tmp_path).stderr
     would = run([*train, "--seed", "1", "--", "--dry-run"], tmp_path).stdout
     assert "rule load:" in would

@@ -1,12 +1,16 @@
 """Listing pages, opening them, finding their lines, and choosing a model for those."""
 
+import subprocess
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter, ImageOps
 
 from lstmcore.api import recognize
+from lstmcore.corpus.shapes import is_one_line
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
+from lstmcore.pages.binarising import binarised
 from lstmcore.pages.choosing import rank_on_lines
 from lstmcore.pages.finding import cut_line, find_lines
 from lstmcore.pages.scans import Page, list_pages
@@ -48,6 +52,43 @@ def test_lines_are_found_column_by_column_and_read_well(stock_model):
     lines = [cut_line(page, box) for box in find_lines(page, "page")]
     assert [line.text for line in recognize(stock_model("eng"), lines)] == LINES + LINES[::-1]
     assert find_lines(Image.new("L", (600, 900), 255), "blank") == []
+
+
+@pytest.mark.parametrize(
+    ("ink", "paper", "dark_share"),
+    [
+        ("#333", "#ddd", 0),
+        ("#c22", "#eed", 0),
+        ("#ffe", "#235", 0),
+        ("#00f", "#fff", 0),
+        ("#321", "#edb", 0.4),
+        ("#321", "#edb", 0.6),
+    ],
+)
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_page_is_binarised_as_by_tesseract(stock_model, tmp_path, ink, paper, dark_share, mode):
+    stock_model("eng")
+    page = draw_page(LINES[:2], width=300).filter(ImageFilter.GaussianBlur(1))
+    page.paste(0, (0, 0, round(dark_share * page.width), page.height))
+    page = ImageOps.colorize(page, ink, paper).convert(mode)
+    page.save(tmp_path / "page.png")
+    command = "tesseract page.png out --psm 6 -c tessedit_write_images=1"
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    with Image.open(next(tmp_path.glob("*.tif"))) as theirs:
+        assert np.array_equal(binarised(page), theirs.convert("1"))
+
+
+@pytest.mark.parametrize("vertical", [False, True])
+def test_one_rule_tells_lines_from_pages(vertical):
+    row = draw_page(LINES[:1]).crop((50, 55, 800, 100))
+    word = row.crop((0, 0, 150, 45)).resize((1050, 315))
+    for line in row, row.resize((7500, 450)), word:
+        assert is_one_line(line, vertical)
+        assert is_one_line(line.rotate(-90, expand=True), vertical=True)
+    title = Image.new("L", (900, 1300), 255)
+    title.paste(row, (80, 300))
+    for page in draw_page(LINES), draw_page(LINES[:2]), draw_page(LINES).reduce(2), title:
+        assert not is_one_line(page, vertical)
 
 
 def test_a_missing_tesseract_is_named(monkeypatch):

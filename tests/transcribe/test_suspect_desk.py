@@ -1,14 +1,26 @@
 """A run's suspects, and what decisions on them do to the table of corrections."""
 
+import io
+import shutil
+from pathlib import Path
+
 import pytest
+from PIL import Image
 
 from lstmcore.config.loading import load_settings
 from lstmcore.corpus.corrections import Correction, read_corrections
+from lstmcore.corpus.records import PAGE_TEXT
 from lstmcore.documents import write_document
+from lstmcore.pages.aligned import AlignedPage
+from lstmcore.pages.alignment import PageLine
+from lstmcore.pages.finding import LineBox
+from lstmcore.pages.scans import Page
+from lstmcore.pages.texts import TextFile, TextPage
 from lstmcore.runfolder import layout
 from lstmcore.runfolder.digests import with_own_corrections
 from lstmcore.spreadsheet import write_table
 from lstmcore.transcribe.desk import Decision
+from lstmcore.transcribe.origins import Origins
 from lstmcore.transcribe.suspect_desk import SuspectDesk
 from tests.samples import stored_corpus, write_lines
 
@@ -66,3 +78,36 @@ def test_a_moved_run_and_a_run_of_a_sweep_use_the_table_that_the_next_run_reads(
     with SuspectDesk(part, 1) as desk:
         assert desk.status()["saved_in"] == str(moved / layout.CORRECTIONS)
         assert desk.status()["corrected"] == 1
+
+
+def test_an_outlined_line_is_shown_on_its_page_for_as_long_as_that_is_there(tmp_path):
+    source = shutil.copytree(
+        Path(__file__).parents[1] / "corpus/inputs/page-and-alto", tmp_path / "in"
+    )
+    settings = load_settings(overrides={"output": tmp_path, "ground_truth": [source]})
+    folder = settings.folder
+    write_document(folder / layout.FROZEN_SETTINGS, settings.model_dump(mode="json"))
+    (folder / layout.CORPUS).parent.mkdir(exist_ok=True)
+    stored_corpus(folder / layout.CORPUS, source)
+    write_table(folder / layout.SUSPECTS, ["line", "reading"], [[f"{source}/page/p.xml#l2", "x"]])
+    with SuspectDesk(folder, 1) as desk:
+        card = desk.offer("a", [])
+        assert card["box"] == pytest.approx([40 / 700, 87 / 2100, 482 / 700, 120 / 2100], abs=1e-4)
+        assert Image.open(io.BytesIO(desk.page(card["page"]))).size == (700, 2100)
+        assert desk.page("another") is None
+    shutil.rmtree(source)
+    with SuspectDesk(folder, 1) as desk:
+        assert "page" not in desk.offer("a", [])
+
+
+def test_an_aligned_line_is_found_on_its_page_by_its_name(tmp_path):
+    book = tmp_path / "my #1 book.tif"
+    Image.new("L", (50, 50)).save(book, save_all=True, append_images=[Image.new("L", (400, 800))])
+    page = AlignedPage(TextPage(Page(book, 1, 2), str(book), TextFile("book.txt")), "", [])
+    name = page.name_of(PageLine(LineBox(40, 200, 300, 240), ""))
+    origins = Origins([name, "other.gt.txt"], [PAGE_TEXT], load_settings())
+    assert origins.of(name)["box"] == [0.1, 0.25, 0.75, 0.3]
+    assert Image.open(io.BytesIO(origins.page(origins.of(name)["page"]))).size == (400, 800)
+    assert origins.of("other.gt.txt") == {}
+    book.unlink()
+    assert Origins([name], [PAGE_TEXT], load_settings()).of(name) == {}
