@@ -49,7 +49,7 @@ rule gather:
     input:
         settings=steps.settings(
             "gather",
-            version=2,
+            version=3,
             reads=[*SOURCES, "data.invert", "data.vertical"],
             shared=True,
         ),
@@ -75,7 +75,7 @@ rule initialise:
     input:
         settings=steps.settings(
             "initialise",
-            version=4,
+            version=5,
             reads=["seed", "start_model", "network", "finetune", "data.vertical", "train.quick"],
         ),
         corpus=rules.load.output.corpus,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from lstmcore.corpus.checks import Line
 from lstmcore.corpus.faults import Fault, counted
 from lstmcore.corpus.splitting import ROLES, TEST, TRAIN, VALIDATION
+from lstmcore.text.look_alikes import LOOK_ALIKES
 from lstmcore.text.normalise import describe
 
 RARE_BELOW = 3
@@ -17,8 +18,6 @@ _MUFI = {
     **{"\ueba2": "ſi", "\ueba6": "ſſ", "\ueba7": "ſſi", "\ueec4": "ck", "\ueec5": "ct"},
     **{"\ueedc": "tz", "\uf4f9": "ll", "\uf502": "ch", "\ufb05": "ſt"},
 }
-# Characters that look the same in print, in all or most of their places.
-_LOOK_ALIKES = ("-\u2010\u2011\xad", "'’ʼ", "µμ", "şș", "ţț", "\u064a\u06cc", "\u0643\u06a9")
 _FORM_TAGS = ("<isolated>", "<initial>", "<medial>", "<final>")
 
 
@@ -66,7 +65,7 @@ def _two_spellings(counts: Counter[str], everything: str) -> Iterator[tuple[str,
     for letter in sorted(counts):
         if (plain := _plain(letter)) != letter and plain in everything:
             yield letter, plain
-    for alike in _LOOK_ALIKES:
+    for alike in LOOK_ALIKES:
         commonest = max(alike.replace("\xad", ""), key=counts.__getitem__)
         if counts[commonest]:
             yield from ((one, commonest) for one in alike if one != commonest and counts[one])

@@ -4,9 +4,10 @@ A node is a run of edges, and the root starts at edge 0. From its lowest bit, an
 three flags and the index of the first edge of the next node (0 for none).
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,21 +76,39 @@ class WordGraph:
 
     def renumbered(self, new_ids: Integers, alphabet_size: int) -> "WordGraph | None":
         """Move to another alphabet, dropping the words with an id that `new_ids` maps to -1."""
+        node, ids, ends, target = self._rows().T
+        return _graph_of(np.column_stack([node, new_ids[ids], ends, target]), alphabet_size)
+
+    def with_variant(self, usual: int, variant: int, alphabet_size: int) -> "WordGraph | None":
+        """Accept the id `variant` too, wherever a word has the id `usual`."""
+        rows = self._rows()
+        firsts = rows[:, 0].searchsorted(np.arange(rows[-1, 0] + 2))
+        changed = np.unique(rows[rows[:, 1] == usual, 0]).tolist()
+        # Where words go on with both ids, the variant leads to a new node that joins theirs.
+        numbers, fresh = {frozenset([node]): node for node in changed}, count(len(firsts))
+        waiting, added = list(numbers), []
+        for nodes in waiting:
+            targets, ends = defaultdict[int, set[int]](set), set()
+            for node in nodes:
+                for _, symbol, is_end, target in rows[firsts[node] : firsts[node + 1]].tolist():
+                    for each in (usual, variant) if symbol == usual else (symbol,):
+                        targets[each] |= {target} - {-1}
+                        ends |= {each} if is_end else set()
+            for symbol, found in targets.items():
+                if len(joined := frozenset(found)) > 1 and joined not in numbers:
+                    numbers[joined] = next(fresh)
+                    waiting.append(joined)
+                target = numbers.get(joined, min(joined, default=-1))
+                added.append((numbers[nodes], symbol, symbol in ends, target))
+        others = rows[~np.isin(rows[:, 0], changed)]
+        return _graph_of(np.vstack([others, np.array(added, int).reshape(-1, 4)]), alphabet_size)
+
+    def _rows(self) -> Integers:
+        """List each edge's node, id, whether a word ends, and next node (or -1), by number."""
         ids, flags, following = self.unpack()
-        ids = new_ids[ids]
         node = np.append(0, np.cumsum(flags[:-1] & LAST_EDGE))
         target = np.where(following > 0, node[following], -1)
-        kept = np.flatnonzero(_useful_edges(ids >= 0, (flags & WORD_END) > 0, node, target))
-        if not len(kept):
-            return None
-        kept = kept[np.lexsort((ids[kept], node[kept]))]
-        last = np.append(node[kept[1:]] != node[kept[:-1]], True)
-        firsts = np.flatnonzero(np.roll(last, 1))
-        first_edge = np.zeros(node[-1] + 2, np.int64)  # The extra item serves target -1.
-        first_edge[node[kept[firsts]]] = firsts
-        flags = flags[kept] & WORD_END | last * LAST_EDGE
-        edges = _pack(ids[kept], flags, first_edge[target[kept]], alphabet_size.bit_length())
-        return WordGraph(edges, alphabet_size)
+        return np.column_stack([node, ids, (flags & WORD_END) > 0, target])
 
 
 @dataclass(frozen=True)
@@ -121,6 +140,22 @@ def _pack(ids: Integers, flags: Integers, following: Integers, bits: int) -> NDA
     return (ids | flags << bits | following << (bits + FLAG_BITS)).astype(np.uint64)
 
 
+def _graph_of(rows: Integers, alphabet_size: int) -> WordGraph | None:
+    """Pack those edges, as `_rows` lists them, that have an id and lead to a word."""
+    node, ids, ends, target = np.ascontiguousarray(rows.T)
+    kept = np.flatnonzero(_useful_edges(ids >= 0, ends > 0, node, target))
+    if not len(kept):
+        return None
+    kept = kept[np.lexsort((ids[kept], node[kept]))]
+    last = np.append(node[kept[1:]] != node[kept[:-1]], True)
+    firsts = np.flatnonzero(np.roll(last, 1))
+    first_edge = np.zeros(node.max() + 2, np.int64)  # The extra item serves target -1.
+    first_edge[node[kept[firsts]]] = firsts
+    flags = ends[kept] * WORD_END | last * LAST_EDGE
+    edges = _pack(ids[kept], flags, first_edge[target[kept]], alphabet_size.bit_length())
+    return WordGraph(edges, alphabet_size)
+
+
 def _trie_levels(
     words: Sequence[Sequence[int]], alphabet_size: int
 ) -> list[tuple[Integers, Integers, NDArray[np.bool_]]]:
@@ -145,7 +180,7 @@ def _useful_edges(
     allowed: NDArray[np.bool_], ends: NDArray[np.bool_], node: Integers, target: Integers
 ) -> NDArray[np.bool_]:
     """Find the allowed edges that lie on a path from the root to the end of a word."""
-    leads_on = np.zeros(node[-1] + 2, np.bool_)
+    leads_on = np.zeros(node.max() + 2, np.bool_)
     while True:
         useful = allowed & (ends | leads_on[target])
         if leads_on[node[useful]].all():

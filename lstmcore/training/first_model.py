@@ -22,6 +22,7 @@ from lstmcore.tessformat.loading import file_kind, load_model
 from lstmcore.tessformat.traineddata import read_layers, read_starter
 from lstmcore.text import wordlists
 from lstmcore.text.codec import Codec
+from lstmcore.text.look_alikes import respelt
 from lstmcore.text.wordgraph import Dictionaries
 
 if TYPE_CHECKING:
@@ -61,6 +62,8 @@ def first_model(texts: Sequence[str], settings: Settings, start: Model | None) -
         raise LstmcoreError(f"{model.network} would not work in Tesseract: {trap}.")
     if starter:
         model = replace(model, dictionaries=starter.dictionaries, config=starter.config)
+    else:
+        model = replace(model, dictionaries=respelt(model.dictionaries, codec.alphabet, texts))
     name = f"lstmcore{VERTICAL_MARK}" if settings.data.vertical else "lstmcore"
     origin = f", from {start.version}" if start and start.version else ""
     return replace(

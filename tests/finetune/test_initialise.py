@@ -15,6 +15,7 @@ from lstmcore.network.vgsl import parse_spec
 from lstmcore.tessformat.loading import load_model
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.codec import Codec
+from lstmcore.text.wordgraph import Dictionaries, WordGraph
 from lstmcore.training.first_model import first_model
 from lstmcore.training.initialise import initialise
 from tests.tessformat.samples import blotchy_line, random_model
@@ -204,3 +205,15 @@ def test_the_exported_file_tells_whether_it_reads_columns(tmp_path, vertical):
     model = first_model(["ab"], Settings(data={"vertical": vertical}), None)
     write_traineddata(tmp_path / "model", model)
     assert load_model(tmp_path / "model").vertical == vertical
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("l’an l’a l'a", {"l'an", "l’an"}), ("l'an l’a l'a", {"l'an"}), ("an", {"l'an"})],
+)
+def test_the_dictionary_accepts_the_look_alike_that_the_texts_prefer(text, words):
+    codec = Codec.from_texts(["l'an "])
+    graph = WordGraph.from_words([codec.visual_ids("l'an")], len(codec.alphabet))
+    start = painted_model(codec, dictionaries=Dictionaries(words=graph))
+    model = first_model([text], Settings(), start)
+    assert texts_of(model.dictionaries.words, model.codec) == words

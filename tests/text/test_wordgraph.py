@@ -3,6 +3,7 @@
 import random
 import shutil
 import subprocess
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.tessformat import tables
 from lstmcore.text import wordlists
 from lstmcore.text.codec import Codec
+from lstmcore.text.look_alikes import respelt
 from lstmcore.text.wordgraph import LAST_EDGE, WORD_END, Dictionaries, WordGraph
 from tests.text.painting import paint, painted_model, printed
 
@@ -64,6 +66,16 @@ def test_renumbering_keeps_the_words_that_can_still_be_spelt(seed):
     expected = sorted({tuple(new_ids[list(w)]) for w in words if new_ids[list(w)].min() >= 0})
     graph = WordGraph.from_words(words, 6).renumbered(new_ids, 40)
     assert (words_of(graph) if graph else []) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_variant_is_accepted_wherever_the_usual_id_is(seed):
+    words, variant = random_words(seed, 5), (2, 9)[seed % 2]
+    choices = ([(1, variant) if id_ == 1 else (id_,) for id_ in word] for word in words)
+    expected = sorted({word for each in choices for word in product(*each)})
+    graph = WordGraph.from_words(words, 5).with_variant(1, variant, 10)
+    assert graph.is_sound(10)
+    assert words_of(graph) == expected
 
 
 def test_no_words_make_no_graph():
@@ -128,3 +140,13 @@ def test_a_word_list_decides_a_doubtful_letter_in_tesseract(tesseract, tmp_path)
     assert printed(tesseract, tmp_path, painted_model(codec), [doubtful]) == ["cat"]
     model = painted_model(codec, dictionaries=dictionaries)
     assert printed(tesseract, tmp_path, model, [doubtful]) == ["cbt"]
+
+
+def test_a_dictionary_does_not_overrule_the_apostrophe_of_the_texts(tesseract, tmp_path):
+    codec = Codec.from_texts(["'’"]).covering(["aln"])  # The two codes differ in their lowest bit.
+    graph = WordGraph.from_words([codec.visual_ids("l'an")], len(codec.alphabet))
+    given, doubtful = Dictionaries(words=graph), paint(codec.encode("l’an"), codec.blank)
+    doubtful[0, 24:26] = 126 if doubtful[0, 24] == 0 else 129
+    for dictionaries, read in (given, "l'an"), (respelt(given, codec.alphabet, ["’"]), "l’an"):
+        model = painted_model(codec, dictionaries=dictionaries)
+        assert printed(tesseract, tmp_path, model, [doubtful]) == [read]
