@@ -67,8 +67,8 @@ def _places(
             sheet = Sheet(PAGE_TEXT, "", image, [], "", frame=frame)
             yield name, sheet, [(left, top), (right, bottom)]
     if any(kind in FORMATS and has_outlines(kind) for kind in formats):
-        for sheet in outlined_sheets(scan for _, scan in scans_of_run(run)):
-            if isinstance(sheet, Sheet):
-                for name, _, outline, _ in sheet.regions:
-                    if printable(name) in names and outline:
-                        yield printable(name), sheet, outline
+        found = outlined_sheets(scan for _, scan in scans_of_run(run))
+        for sheet in (one for one in found if isinstance(one, Sheet)):
+            for name, _, outline, _ in sheet.regions:
+                if printable(name) in names and outline:
+                    yield printable(name), sheet, outline
