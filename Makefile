@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Neighbouring tests stay with one worker, which then makes their fixtures once.
+PARALLEL ?= --numprocesses 2 --dist worksteal
 
-.PHONY: help install demo test lint data benchmarks config picture screenshot test-slurm test-arm
+.PHONY: help install demo test test-quick test-oldest lint data benchmarks config picture screenshot test-slurm test-arm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -12,8 +14,14 @@ install: $(INSTALLED)  ## Make .venv and install lstmcore with the tools for dev
 demo: $(INSTALLED)  ## Train on the built-in sample.
 	$(BIN)/lstmcore train --config config/demo.yaml
 
-test: $(INSTALLED)  ## Run the tests.
-	$(BIN)/pytest
+test: $(INSTALLED)  ## Run all tests.
+	$(BIN)/pytest $(PARALLEL)
+
+test-quick: $(INSTALLED)  ## Run the tests that are not marked slow (under two minutes).
+	$(BIN)/pytest $(PARALLEL) -m 'not slow'
+
+test-oldest:  ## Run those, and the main job from a wheel, on the oldest dependencies allowed.
+	PYTHON=$(PYTHON) scripts/with-oldest $(PARALLEL) -k 'not slow or test_wheel'
 
 lint: $(INSTALLED)  ## Check style, types and layers.
 	$(BIN)/ruff check .

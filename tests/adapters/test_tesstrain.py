@@ -18,6 +18,8 @@ from lstmcore.text.bidi import to_visual
 from tests.adapters.conftest import SPEC, make_list, make_starter, ours, stock
 from tests.samples import pairs, rendered_lines, write_lines
 
+pytestmark = pytest.mark.slow
+
 REVIEW = re.compile(
     r"^At iteration (\d+)/(\d+)/(\d+), mean rms=[\d.]+%, delta=[\d.]+%, "
     r"BCER train=([\d.]+)%, BWER train=[\d.]+%, skip ratio=[\d.]+%,",

@@ -135,6 +135,7 @@ def test_alto_words_hyphens_and_units(folder, version, unit, k):
 
 
 @pytest.mark.parametrize(("name", "count"), [("page", 206), ("alto", 100)])
+@pytest.mark.slow
 def test_real_pages_give_every_line(public_data, name, count):
     assert len(texts(public_data / name)) == count
 
@@ -220,6 +221,7 @@ def test_outlines_decide_on_the_spaces_around_punctuation():
 
 
 @pytest.mark.parametrize("option", ["hocr_char_boxes=0", "hocr_char_boxes=1", "lstm_choice_mode=2"])
+@pytest.mark.slow
 def test_tesseracts_own_hocr_of_two_pages(tmp_path, stock_model, option):
     stock_model("eng")
     first, second = (Image.fromarray(page_of(lines)[0]) for lines in (LINES, LINES[:0:-1]))

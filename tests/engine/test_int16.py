@@ -66,6 +66,7 @@ def assert_within_bound(found, a, b):
 @pytest.mark.parametrize(
     ("frames", "inputs", "outputs"), [(16, 16, 16), (401, 97, 51), (17, 30_001, 17), (17, 17, 9001)]
 )
+@pytest.mark.slow
 def test_each_kind_of_product_keeps_its_bound(kind, frames, inputs, outputs):
     rng, network = np.random.default_rng(0), parse_spec(f"[1,1,0,1 Cl1,1,{inputs} O1c]", outputs)
     x, errors = extreme(kind, rng, (frames, inputs)), extreme(kind, rng, (frames, outputs))

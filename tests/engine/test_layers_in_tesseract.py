@@ -40,6 +40,7 @@ def folders(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [*SPECS, *CLASSIFIERS])
+@pytest.mark.slow
 def test_tesseract_reads_a_trained_network_as_we_do(name, folders, tesseract, tmp_path):
     folder, epochs = (folders["words"], 20) if name in SPECS else (folders["letters"], 60)
     spec = (SPECS | CLASSIFIERS)[name]

@@ -28,6 +28,8 @@ print(target.LANES)
 PRODUCT_CODE = """
 from lstmcore.backends.cpu import operands, products
 from lstmcore.jit import callback
+
+pytestmark = pytest.mark.slow
 callback(products.product, operands.SIGNATURE)
 print(products.panel.inspect_asm(products.panel.signatures[0]))
 """

@@ -62,6 +62,7 @@ def test_from_scratch_the_alphabet_covers_training_and_validation(first, tmp_pat
 
 
 @pytest.mark.parametrize("start", ["frk", "frm"])
+@pytest.mark.slow
 def test_new_characters_leave_a_stock_models_reading_alone(
     first, tesseract, model_file, worn_lines, tmp_path, start
 ):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from benchmarks.displays import write_display_lines
 from lstmcore.config.finetune import FinetuneSettings
@@ -33,6 +34,7 @@ def english_lines(folder, light=False):
     return folder
 
 
+@pytest.mark.slow
 def test_english_survives_a_digit_display(train, stock_model, stock_errors, tmp_path):
     lines = write_display_lines(tmp_path / "lines", 60, seed=0)
     results, metrics = train(lines, "--start-model", stock_model("eng"))
@@ -46,6 +48,7 @@ def test_english_survives_a_digit_display(train, stock_model, stock_errors, tmp_
     assert f"is now {kept['cer']:.2f}%" in (results / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_without_a_font_the_weights_stay_near_the_start(train, stock_model, stock_errors, tmp_path):
     lines = write_display_lines(tmp_path / "lines", 60, seed=0)
     english = load_model(stock_model("eng"))

@@ -23,6 +23,7 @@ def lines(folder, count, seed, tone, ink):
 
 
 @pytest.mark.parametrize("given", [("binary", "dark"), ("grey", "light")], ids=" ".join)
+@pytest.mark.slow
 def test_every_look_is_read_as_reported(train, stock_errors, tmp_path, given):
     tests = tmp_path / "test"
     folders = [lines(tests / "-".join(look), 30, seed, *look) for seed, look in enumerate(LOOKS, 1)]

@@ -50,6 +50,7 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["book.tif", "book.pdf"])
+@pytest.mark.slow
 def test_a_book_in_one_file_becomes_pairs(folder, name):
     pages = [draw_page(lines) for lines in (FIRST, LINES, SECOND)]
     pages[0].save(folder / name, save_all=True, append_images=pages[1:], resolution=200)
@@ -63,6 +64,7 @@ def test_a_book_in_one_file_becomes_pairs(folder, name):
     assert (counts["usable"], counts["rejected_by_kind"]) == (16, {"not aligned": len(LINES)})
 
 
+@pytest.mark.slow
 def test_two_columns_with_an_installed_model(folder):
     draw_page(FIRST, SECOND).save(folder / "1.png")
     (folder / "1.txt").write_text(flowing(FIRST + SECOND))
@@ -87,6 +89,7 @@ def test_a_page_that_reads_from_right_to_left(folder, stock_model):
     assert cut(folder) == lines
 
 
+@pytest.mark.slow
 def test_faulty_files_are_named_and_the_other_pages_are_used(folder):
     for name in "abc":
         write_page(folder / f"{name}.png", FIRST)
@@ -159,6 +162,7 @@ def test_the_mode_that_ignores_columns_is_not_recommended(folder):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("real", [False, True])
 def test_the_score_of_pages_is_the_scorers(real, english, folder, request):
     source = request.getfixturevalue("public_data") / "alto" if real else TURNED_REGION
@@ -172,6 +176,7 @@ def test_the_score_of_pages_is_the_scorers(real, english, folder, request):
     assert scores["cer"] == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.slow
 def test_lines_without_a_text_are_gathered_if_they_are_many(tmp_path):
     shutil.copytree(SAMPLE / "train", tmp_path / "pages")
     write_page(tmp_path / "pages" / "other.png", PRINTED[40:64], flowing(LINES))
@@ -181,6 +186,7 @@ def test_lines_without_a_text_are_gathered_if_they_are_many(tmp_path):
     assert "short training" not in printed.stderr
 
 
+@pytest.mark.slow
 def test_a_run_goes_from_pages_to_a_model_and_page_scores(tmp_path):
     shutil.copytree(SAMPLE, tmp_path / "my pages")
     train = [sys.executable, "-m", "lstmcore", "train", "my pages/train", "--epochs", "1"]

@@ -97,6 +97,7 @@ def test_a_missing_tesseract_is_named(monkeypatch):
         find_lines(draw_page(LINES), "page")
 
 
+@pytest.mark.slow
 def test_the_model_that_reads_best_is_chosen(stock_model):
     stock_model("eng")
     page = draw_page(LINES)

@@ -51,6 +51,7 @@ def random_options(rng):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.slow
 def test_any_plan_equals_the_reference(seed):
     rng = random.Random(seed)
     spec, options = random_spec(rng), random_options(rng)

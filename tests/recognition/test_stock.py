@@ -50,6 +50,7 @@ def test_worn_lines(language, worn_lines, assert_read_alike):
 @pytest.mark.parametrize(
     ("language", "lines"), [("frk", "fraktur"), ("frm", "fraktur"), ("ara", "arabic")]
 )
+@pytest.mark.slow
 def test_real_lines(language, lines, public_data, assert_read_alike):
     assert_read_alike(language, sorted((public_data / lines / "test").glob("*.png"))[::9][:6])
 
@@ -124,6 +125,7 @@ def test_kinds_of_input_and_output_on_colour_lines(spec, images, tesseract, tmp_
     assert found == tesseract(path, coloured)
 
 
+@pytest.mark.slow
 def test_bag_rates_equal_lstmevals(worn_lines, stock_model, tmp_path):
     if not shutil.which("lstmeval"):
         pytest.skip("lstmeval is not installed")

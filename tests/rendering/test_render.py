@@ -56,6 +56,7 @@ def test_without_shaping_arabic_is_refused(tmp_path, monkeypatch):
         render_lines(RenderSettings(text=[text_file(tmp_path, "باب")]), 0, tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_the_files_do_not_depend_on_the_cores(tmp_path):
     def files(name, seed, cores):
         settings = RenderSettings(patterns=["#{50}"], lines=200, size=12)

@@ -62,6 +62,7 @@ def load_and_use(path, starter=None):
 
 
 @pytest.mark.parametrize("int8", [False, True])
+@pytest.mark.slow
 def test_fuzzed_traineddata(tmp_path, int8):
     model = random_model(SPEC)
     write_traineddata(tmp_path / "model", model.to_int8() if int8 else model)
@@ -73,6 +74,7 @@ def test_fuzzed_starter(tmp_path):
     fuzz(tmp_path / "model", read_starter)
 
 
+@pytest.mark.slow
 def test_fuzzed_lstmtraining_checkpoint(tmp_path):
     write_traineddata(starter := tmp_path / "starter", random_model())
     checkpoint = run_lstmtraining(tmp_path, starter, "--net_spec", SPEC)

@@ -66,6 +66,7 @@ def test_any_network_reads_back(tmp_path, seed):
 
 
 @pytest.mark.parametrize("spec", SPECS)
+@pytest.mark.slow
 def test_our_records_are_those_that_lstmtraining_builds(tesseract, tmp_path, spec):
     starter, theirs, ours = (tmp_path / f"{name}.traineddata" for name in ("start", "its", "ours"))
     write_traineddata(starter, random_model())

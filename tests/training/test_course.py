@@ -3,6 +3,7 @@
 import signal
 
 import numpy as np
+import pytest
 
 from lstmcore.model.store import load_stored, read_measured
 from lstmcore.model.trained_lines import among
@@ -11,6 +12,8 @@ from lstmcore.training.checkpoint import read_state
 from lstmcore.training.feed import Feed
 from tests.training.test_resuming import train_with_signals
 from tests.training.toy import Toy, write_lines
+
+pytestmark = pytest.mark.slow
 
 EVERYTHING = {"train__finish_on_all_lines": None, "train__splicing": 0.5}
 EVERYTHING |= {"train__transition_share": 0.5, "train__epochs": 20}

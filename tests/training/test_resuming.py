@@ -36,6 +36,7 @@ def train_with_signals(run, after_steps, number, moments):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_saves_the_state_and_no_step_is_lost(toy, finished, after_steps, number):
     run, total = toy(), finished.history["steps"]
     moments = np.random.default_rng(number).choice(range(1, total), 5, replace=False).tolist()
@@ -44,6 +45,7 @@ def test_a_signal_saves_the_state_and_no_step_is_lost(toy, finished, after_steps
 
 
 @pytest.mark.parametrize("damage", ["flip", "truncate"])
+@pytest.mark.slow
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(
     toy, finished, after_steps, caplog, damage
 ):
@@ -60,6 +62,7 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(
     assert taken[7:9] == [8, 7]
 
 
+@pytest.mark.slow
 def test_a_run_resumes_amid_its_corrections(toy_lines, finished, tmp_path, after_steps):
     changes = {"start_model": str(finished.best), "train__epochs": 5, "train__learning_rate": 0.06}
     changes |= {"train__max_change": 0, "train__max_change_global": 0, "train__stall_lines": 130}

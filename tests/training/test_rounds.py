@@ -36,6 +36,7 @@ def train_in_rounds(run):
 
 
 @pytest.mark.parametrize("method", ["average", "block_momentum"])
+@pytest.mark.slow
 def test_workers_share_the_epochs_and_their_mean_learns(toy, finished, method):
     run = train_in_rounds(
         toy(distribute__workers=3, distribute__rounds=4, distribute__method=method)

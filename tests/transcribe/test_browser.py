@@ -22,6 +22,8 @@ from tests.transcribe.browser import (
 from tests.transcribe.conftest import TOY
 from tests.workflow.runs import CONFIG
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "<script>document.title='x'</script><img src=x onerror=alert(1)> &amp; {{7*7}}"
 
 

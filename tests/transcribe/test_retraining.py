@@ -44,6 +44,7 @@ def test_a_failure_shows_its_cause(tmp_path):
     assert str(tmp_path / "missing") in run.status["messages"][-1]
 
 
+@pytest.mark.slow
 def test_a_run_can_be_stopped(endless):
     run = Retraining(pytest.fail)
     run.start(endless)

@@ -8,8 +8,12 @@ import signal
 import time
 from base64 import urlsafe_b64encode
 
+import pytest
+
 from lstmcore.runfolder.locking import try_lock
 from tests.workflow.runs import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def changes_of(folder, pattern):

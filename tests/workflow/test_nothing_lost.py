@@ -10,6 +10,8 @@ from lstmcore.files import write_atomically
 from lstmcore.runfolder.ledger import LEDGER
 from tests.workflow.runs import MODELS, run
 
+pytestmark = pytest.mark.slow
+
 OWN_MODEL = ("--start-model", "results/tiny/tiny.traineddata", "--epochs", 2)
 
 

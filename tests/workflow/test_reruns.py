@@ -15,6 +15,8 @@ from lstmcore.runfolder.digests import Contents, files_as_counted
 from lstmcore.runfolder.step_settings import CHANGE_NO_RESULT
 from tests.workflow.runs import CHECKOUT, copy_workflow, run, snakemake
 
+pytestmark = pytest.mark.slow
+
 ORDER = ["load", "initialise", "merge", "train", "maintain", "export", "evaluate", "report"]
 ORDER += ["publish", "finish"]
 

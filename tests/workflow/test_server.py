@@ -36,6 +36,7 @@ def endless_training(project):
         ("job", signal.SIGKILL, "SIGKILL. The system may have run out of memory."),
     ],
 )
+@pytest.mark.slow
 def test_a_signal_ends_all_processes_and_is_explained(
     fresh, tmp_path, monkeypatch, whom, number, message
 ):
@@ -53,12 +54,14 @@ def test_a_signal_ends_all_processes_and_is_explained(
     assert not any(temporary.glob("lstmcore-*"))
 
 
+@pytest.mark.slow
 def test_a_job_goes_on_in_its_own_process_when_the_server_dies(fresh):
     with endless_training(fresh) as (process, server, _):
         server.kill()
         wait_until(lambda: "Continuing from" in fresh.log(), process)
 
 
+@pytest.mark.slow
 def test_without_a_server_the_models_are_the_same(finished, reference, tmp_path):
     too_long_for_a_socket = tmp_path / ("t" * 120)
     too_long_for_a_socket.mkdir()

@@ -13,6 +13,8 @@ import pytest
 
 from tests.workflow.runs import CHECKOUT, wait_until
 
+pytestmark = pytest.mark.slow
+
 ON_TWO_CORES = ("--set", "cluster.threads=2")
 POLL_OFTEN = ("--seconds-between-status-checks", "1")
 

@@ -22,6 +22,8 @@ SHELL_SCHEDULER = {
 IMPORTER = """\
 from lstmcore.workflow.launching import workflow_folder
 
+pytestmark = pytest.mark.slow
+
 digits = {"patterns": ["####"], "lines": 30}
 
 module first:

@@ -101,6 +101,7 @@ def test_a_containers_quota_limits_the_cores(monkeypatch, tmp_path, membership, 
     assert files.available_cores() == cores
 
 
+@pytest.mark.slow
 def test_a_run_needs_no_home_that_it_can_write_to(finished, tmp_path):
     (tmp_path / "file").touch()  # Not even root can make a folder in this.
     kernels = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"

@@ -36,6 +36,7 @@ def work_file(project, pattern):
     return next(project.folder.glob(f"work/{pattern}"))
 
 
+@pytest.mark.slow
 def test_more_sources_than_fit_in_a_config_file(fresh):
     deep = fresh.home.joinpath(*["d" * 200] * 14)
     shutil.copytree(fresh.lines, deep)
@@ -45,6 +46,7 @@ def test_more_sources_than_fit_in_a_config_file(fresh):
 
 
 @pytest.mark.parametrize("redirection", ["", ">&-"])
+@pytest.mark.slow
 def test_a_run_succeeds_though_nobody_reads_its_result(finished, redirection):
     shutil.rmtree(work_file(finished, "finish"))
     reader, writer = os.pipe()
@@ -96,6 +98,7 @@ def test_bad_input_is_explained_and_logged(step, tmp_path, words, message):
     assert message in (tmp_path / "step.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_report_never_exists_without_its_table(step, reference, tmp_path):
     (tmp_path / "suspects.tsv").mkdir()
     evaluation = work_file(reference, "run/evaluate/evaluation.h5")
@@ -114,6 +117,7 @@ def test_a_report_never_exists_without_its_table(step, reference, tmp_path):
     assert not (tmp_path / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_evaluation_follows_the_tesseract_of_the_host_that_started_the_run(
     step, reference, tmp_path
 ):
@@ -145,6 +149,7 @@ def test_snakemakes_report_goes_to_the_users_folder(tmp_path, monkeypatch, extra
     assert " ".join(_arguments(1, extra.split())).endswith(expected.format(tmp_path))
 
 
+@pytest.mark.slow
 def test_a_step_cannot_read_a_setting_that_its_rule_does_not_declare(reference):
     settings = read_step_settings(work_file(reference, "run/settings/merge.json")).settings()
     assert (settings.train.epochs, settings.merge.minibatch_size) == (30, "1:8")

@@ -13,6 +13,8 @@ from lstmcore.tessformat.loading import load_model
 from tests.samples import pairs, rendered_lines
 from tests.workflow.runs import MODELS, assert_plain, run
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_run_delivers_its_files_and_writes_nowhere_else(first_run):
     project, _ = first_run

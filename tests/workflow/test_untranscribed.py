@@ -12,6 +12,8 @@ from lstmcore.corpus.store import Corpus
 from tests.samples import page_of, pairs, rendered_lines, write_lines
 from tests.workflow.runs import run, wait_until
 
+pytestmark = pytest.mark.slow
+
 TWO_ROUNDS = ("--set", "teaching.rounds=2")
 
 

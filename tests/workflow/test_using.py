@@ -14,6 +14,8 @@ from lstmcore.tessformat import installed
 from tests.samples import page_of, pairs
 from tests.workflow.runs import MODELS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def page(reference, tesseract, tmp_path):

@@ -3,6 +3,8 @@
 import json
 from copy import deepcopy
 
+import pytest
+
 from lstmcore.cli.steps import STEPS
 from tests.workflow.stored_results import (
     PAGE_RESULTS,
@@ -13,6 +15,7 @@ from tests.workflow.stored_results import (
 )
 
 
+@pytest.mark.slow
 def test_each_step_gives_the_result_that_is_stored_for_its_version(tmp_path):
     stored, current = json.loads(STORED.read_text()), current_results(tmp_path)
     assert {*current, *PAGE_RESULTS} == {*stored} == {*STEPS}
