@@ -16,7 +16,7 @@ from lstmcore.corpus.shapes import Ink, ink_of, is_light_on_dark, shape_fault
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import read_bytes
 from lstmcore.images import decode
-from lstmcore.images.pages import open_page
+from lstmcore.images.pages import open_page, page_digest
 from lstmcore.text.bidi import order_flaw
 from lstmcore.text.normalise import clean, describe, dropped_marks
 
@@ -118,7 +118,7 @@ def _examine_sheet(sheet: Sheet, handling: Handling) -> Iterator[Line | Fault]:
     if misfit := cutting.size_fault(sheet, page):
         yield misfit
         return
-    image_id = hashlib.sha256(page.tobytes()).digest()[:16]
+    image_id = page_digest(page)[:16]
     # A .box file of one line comes with the image of a line, and not of a page.
     is_line = sheet.from_bottom and len(sheet.regions) == 1
     for where, text, outline, angle in sheet.regions:

@@ -14,11 +14,14 @@ from lstmcore.corpus.rules import Rules
 from lstmcore.corpus.scan import scan_all
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import NotUtf8, available_cores
+from lstmcore.images.pages import BUDGET_MB, page_pixels
 from lstmcore.progress import Progress
 
 LINES_PER_TASK = 32
 LINES_PER_PROCESS = 600  # Fewer do not repay the start of a process.
 LINES_PER_PAGE = 30
+PAGES_MEASURED = 16
+MB_PER_WORKER, BYTES_PER_PIXEL = 80, 5  # while it cuts a page in colour
 AS_GIVEN = Handling()
 
 Task = list[tuple[int, Found]]
@@ -52,6 +55,7 @@ def read_sources(
     """
     cores, scans = cores or available_cores(), list(scan_all(paths, skip))
     entries = [entry for scan in scans for entry in scan.entries]
+    cores = min(cores, _pages_at_once(entries) or cores)
     processes = min(cores, _likely_lines(entries) // LINES_PER_PROCESS) if spawn else 0
     rules, files = rules or Rules(), sum(len(one.images) if one.table else 1 for one in entries)
     with Progress("Reading", files, "files") as progress:
@@ -85,6 +89,15 @@ def _likely_lines(entries: list[Entry]) -> int:
         len(entry.images) * (LINES_PER_PAGE if FORMATS[entry.kind].is_page else 1) or 1
         for entry in entries
     )
+
+
+def _pages_at_once(entries: list[Entry]) -> int | None:
+    """Count the workers that can each hold the largest of a sample of the pages, if any."""
+    images = (image for entry in entries if FORMATS[entry.kind].is_page for image in entry.images)
+    if not (files := [Path(image) for image in images if isinstance(image, str)]):
+        return None
+    pixels = max(map(page_pixels, files[:: 1 + len(files) // PAGES_MEASURED]))
+    return max(BUDGET_MB // (MB_PER_WORKER + BYTES_PER_PIXEL * pixels // 10**6), 1)
 
 
 def _tasks(stream: Iterable[tuple[int, Found]]) -> Iterator[Task]:

@@ -1,6 +1,5 @@
 """What is known of one page, kept on disk so that a rerun repeats only the pages that changed."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from PIL import Image
 
 from lstmcore.documents import Document, read_document, write_document
 from lstmcore.errors import LstmcoreError
+from lstmcore.images.pages import page_digest
 from lstmcore.pages.finding import LineBox, cut_line
 from lstmcore.pages.layouts import Layouts, find_layouts
 from lstmcore.pages.scans import Page
@@ -18,7 +18,6 @@ from lstmcore.runfolder.digests import DIGEST_LENGTH, digest, file_digest
 
 VERSION = 1  # Raise it when the same page would get other boxes or readings.
 MODELS_KEPT = 2  # the start model and the adapted one
-ROWS_AT_A_TIME = 256
 
 
 class KnownPage:
@@ -30,7 +29,7 @@ class KnownPage:
         if page.frames == 1:
             content = file_digest(page.file)
         else:  # The other pages of its file may have changed.
-            content = f"{self.image.size} {_pixel_digest(self.image)}"
+            content = f"{self.image.size} {page_digest(self.image).hex()}"
         self.key = digest([VERSION, require_tesseract(), content])
         self._file = folder / f"{self.key}.json"
         self._known: Document = {"readings": {}}
@@ -66,15 +65,6 @@ class KnownPage:
         if not self._is_saved:
             readings = dict([*self._known["readings"].items()][-MODELS_KEPT:])
             write_document(self._file, self._known | {"readings": readings})
-
-
-def _pixel_digest(image: Image.Image) -> str:
-    """Go through the page in strips, where a whole copy would double its memory."""
-    pixels = hashlib.sha256()
-    for top in range(0, image.height, ROWS_AT_A_TIME):
-        strip = 0, top, image.width, min(top + ROWS_AT_A_TIME, image.height)
-        pixels.update(image.crop(strip).tobytes())
-    return pixels.hexdigest()
 
 
 def forget_others(folder: Path, keys: set[str]) -> None:

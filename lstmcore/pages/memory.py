@@ -2,14 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TypeVar
 
-from lstmcore.errors import LstmcoreError
-from lstmcore.images.pages import page_pixels
+from lstmcore.images.pages import BUDGET_MB, page_pixels
 from lstmcore.pages.scans import Page
 
-BUDGET_MB = 1000
 # What a page in colour takes, here and in the Tesseract that works on it.
 MB_PER_PAGE = 30
 BYTES_TO_FIND, BYTES_TO_READ = 7, 17  # for each pixel
@@ -46,8 +44,6 @@ def with_room(
 
     The work must not keep the page's pixels, nor wait for the room of another page.
     """
-    pixels = 0
-    with suppress(LstmcoreError):  # Opening it will say why.
-        pixels = page_pixels(page.file, page.frame)
+    pixels = page_pixels(page.file, page.frame)
     with _BUDGET.holding(MB_PER_PAGE + bytes_per_pixel * pixels // 10**6):
         return work()

@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 
 from lstmcore.config.loading import load_settings
+from lstmcore.corpus import sources
+from lstmcore.corpus.records import Handling
 from lstmcore.engine.workers import Workers
 from lstmcore.images.pages import page_pixels
 from lstmcore.pages import memory, tesseract
@@ -18,7 +20,7 @@ from lstmcore.pages.scans import Page, list_pages
 from lstmcore.pages.scoring import score_pages
 from lstmcore.pages.texts import pages_of_run
 from lstmcore.pages.truth import text_page
-from tests.pages.drawing import LINES, write_page
+from tests.pages.drawing import LINES, SAMPLE, write_page
 
 CORES = 12
 
@@ -73,10 +75,21 @@ def test_aligning_cutting_and_scoring_hold_no_pixels_beyond_the_budget(
     monkeypatch.setattr(Page, "open", counted)
     model = stock_model("eng")
     settings = load_settings(overrides={"ground_truth": [tmp_path], "start_model": str(model)})
-    sources = pages_of_run(settings)
+    texts = pages_of_run(settings)
     with Workers(CORES) as workers:
-        pages = align_pages(sources, settings, tmp_path / "cache", workers).pages
+        pages = align_pages(texts, settings, tmp_path / "cache", workers).pages
         write_lines(pages, tmp_path / "lines", workers, with_text=True)
         monkeypatch.setattr(tesseract, "run", lambda *_: "")
-        score_pages([text_page(one, "-") for one in sources], {"a": model}, [3], workers)
+        score_pages([text_page(one, "-") for one in texts], {"a": model}, [3], workers)
     assert (len(counts), max(counts)) == (3 * 6, 2)
+
+
+def test_lines_are_cut_from_large_pages_by_fewer_workers(monkeypatch):
+    workers = []
+    monkeypatch.setattr(
+        sources, "map_in_order", lambda _, __, *counts: workers.append(counts) or ()
+    )
+    for pixels in 100_000, 3300 * 4900:
+        monkeypatch.setattr(sources, "page_pixels", lambda _, pixels=pixels: pixels)
+        list(sources.read_sources([SAMPLE / "train"], Handling(), CORES))
+    assert workers == [(CORES, 0), (6, 0)]
