@@ -84,6 +84,7 @@ rule initialise:
     log:
         steps.log("{run}/initialise.log"),
     localrule: True
+    threads: steps.threads
     params:
         step=steps.command,
     shell:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from lstmcore.corpus.pool import WATCHER
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import write_atomically
 from lstmcore.progress import Console, log_to
@@ -81,7 +82,7 @@ def end_when(unwanted: Callable[[], bool]) -> None:
             time.sleep(SECONDS_BETWEEN_CHECKS)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, name=WATCHER, daemon=True).start()
 
 
 @contextmanager

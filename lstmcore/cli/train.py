@@ -76,6 +76,11 @@ def command(
       lstmcore train lines/ --name mine --start-model eng --test-data held-out/
       lstmcore train lines/ --name mine -- --profile slurm
     """
+    from lstmcore.step_server.start import has_user_cache, shared_server
+
+    if not context.meta[_SNAKEMAKE_ARGUMENTS] and has_user_cache():
+        shared_server()  # It loads on another core while this process does.
+
     from lstmcore.config.loading import load_settings
     from lstmcore.workflow.launching import train
 

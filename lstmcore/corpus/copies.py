@@ -8,8 +8,8 @@ twice in the same type, as in a running head.
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +18,10 @@ from rapidfuzz import fuzz, process
 from lstmcore.corpus.checks import Line
 from lstmcore.corpus.faults import Fault, counted, printable
 from lstmcore.corpus.filenames import stem_of
+from lstmcore.corpus.pool import map_in_order
 from lstmcore.corpus.readers import FORMATS
 from lstmcore.corpus.shapes import Ink, ink_of
+from lstmcore.corpus.sources import LINES_PER_PROCESS, LINES_PER_TASK
 from lstmcore.errors import LstmcoreError
 from lstmcore.images.decode import read_image
 
@@ -37,9 +39,9 @@ _VERSION = re.compile(r"[-_.](?:bin|bw|nrm|gr[ae]y|colou?r|rgb)$", re.IGNORECASE
 _Pair = tuple[int, int]
 
 
-def group_copies(lines: Sequence[Line]) -> list[int]:
+def group_copies(lines: Sequence[Line], cores: int = 1) -> list[int]:
     """Return for each line the position of the first line that is the same."""
-    search = _Search(lines)
+    search = _Search(lines, cores)
     first: dict[bytes, int] = {}
     for at, line in enumerate(lines):
         search.join(first.setdefault(line.digest, at), at)
@@ -108,11 +110,13 @@ def _conflict(line: Line, other: Line, rejected: bool) -> Fault:
 class _Search:
     """Joins lines into groups. Images are compared only where all else speaks for a copy."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
-        self._lines = lines
+    def __init__(self, lines: Sequence[Line], cores: int) -> None:
+        self._lines, self._cores = lines, cores
         self._parents = list(range(len(lines)))
         self._joined: set[int] = set()
-        self._ink = cache(self._read_ink)
+        self._inks: dict[int, Ink | None] = {
+            at: line.ink for at, line in enumerate(lines) if line.ink
+        }
 
     def root(self, at: int) -> int:
         while self._parents[at] != at:
@@ -161,6 +165,7 @@ class _Search:
             named = [(line.text, _stem(line))] if len(line.text) >= LONG_TEXT else []
             return [(line.text, line.size), *named]
 
+        self._read_inks(at for pair in _pairs(repeated, keys) for at in pair)
         for first, second in _pairs(repeated, keys):
             one, other = lines[first], lines[second]
             if self.root(first) != self.root(second) and (
@@ -177,7 +182,9 @@ class _Search:
         for at in repeated:
             if lines[at].place:
                 on_pages[lines[at].text].append(at)
-        for at in repeated if on_pages else ():
+        loose = [at for at in repeated if on_pages[lines[at].text] and self.root(at) not in found]
+        self._read_inks(loose)
+        for at in loose:
             if self.root(at) not in found:
                 self._join_best(at, on_pages[lines[at].text][:MOST_ON_PAGES])
 
@@ -213,12 +220,30 @@ class _Search:
             if score >= least:
                 self.join(best, at)
 
-    def _read_ink(self, at: int) -> Ink | None:
-        line = self._lines[at]
-        try:
-            return line.ink or ink_of(read_image(Path(line.file)))
-        except LstmcoreError:
-            return None  # The file has changed since it was read.
+    def _ink(self, at: int) -> Ink | None:
+        if at not in self._inks:
+            self._inks[at] = _ink_of_file(self._lines[at].file)
+        return self._inks[at]
+
+    def _read_inks(self, wanted: Iterable[int]) -> None:
+        """Decode on all cores what `_ink` would decode one by one."""
+        new = [at for at in dict.fromkeys(wanted) if at not in self._inks]
+        files = [self._lines[at].file for at in new]
+        tasks = (files[at : at + LINES_PER_TASK] for at in range(0, len(files), LINES_PER_TASK))
+        processes = min(self._cores, len(files) // LINES_PER_PROCESS)
+        inks = map_in_order(_inks_of_files, tasks, self._cores, processes)
+        self._inks.update(zip(new, chain.from_iterable(inks), strict=True))
+
+
+def _inks_of_files(files: list[str]) -> list[Ink | None]:
+    return [*map(_ink_of_file, files)]
+
+
+def _ink_of_file(file: str) -> Ink | None:
+    try:
+        return ink_of(read_image(Path(file)))
+    except LstmcoreError:
+        return None  # The file has changed since it was read.
 
 
 def _overlapping(lines: Sequence[Line]) -> Iterator[_Pair]:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -14,6 +15,9 @@ from lstmcore.errors import LstmcoreError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+WATCHER = "watcher"
+"""The name of a thread that only sleeps and looks, and so holds no lock that a fork would need."""
 
 
 def map_in_order(
@@ -47,9 +51,15 @@ def _pool(threads: int, processes: int) -> tuple[Executor, int]:
 
         # Some containers have no semaphores.
         with suppress(OSError, NotImplementedError):
-            context = multiprocessing.get_context("spawn")
+            context = multiprocessing.get_context("fork" if _may_fork() else "spawn")
             return ProcessPoolExecutor(processes, context, _end_with_parent), processes
     return ThreadPoolExecutor(threads), threads
+
+
+def _may_fork() -> bool:
+    """A fork saves each worker the imports, which take as long as a thousand lines."""
+    others = set(threading.enumerate()) - {threading.current_thread()}
+    return sys.platform == "linux" and all(thread.name == WATCHER for thread in others)
 
 
 @contextmanager

@@ -31,6 +31,7 @@ from lstmcore.corpus.splitting import (
     usual_share,
     without_seen,
 )
+from lstmcore.files import available_cores
 from lstmcore.model.trained_lines import among
 
 # A shorter text may be all that shows some character, so its renderings are split like scans.
@@ -234,7 +235,8 @@ class Survey:
     def _count_copies_once(self) -> None:
         """Leave one of a line's copies in each role."""
         lines = [member.line for member in self.members]
-        for member, group in zip(self.members, group_copies(lines), strict=True):
+        firsts = group_copies(lines, self._cores or available_cores())
+        for member, group in zip(self.members, firsts, strict=True):
             member.group = group
         groups = [(member.role, member.group) for member in self.members]
         left_out, faults = surplus(lines, groups, self._settings.data.keep_copies)

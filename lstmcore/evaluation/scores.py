@@ -13,6 +13,7 @@ HELD_OUT = ("test", "validation")
 ILLITERATE_CER = 50  # Above this, a model has not learnt to read.
 FEWEST_LINES, MARGIN = 10, 0.5
 RESAMPLES = 1000
+MOST_DRAWS_AT_ONCE = 100_000
 PERCENTILES = (2.5, 97.5)
 
 
@@ -56,8 +57,11 @@ def _interval(counts: list[tuple[int, int]], seed: int) -> list[float]:
     low, high = (100 * bound / size for bound in _poisson_bounds(total))
     if total:
         random = np.random.default_rng(seed)
-        draws = (random.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
-        rates = [100 * errors[drawn].sum() / max(units[drawn].sum(), 1) for drawn in draws]
+        rates, at_once = [], max(MOST_DRAWS_AT_ONCE // len(counts), 1)
+        for start in range(0, RESAMPLES, at_once):
+            shape = min(at_once, RESAMPLES - start), len(counts)
+            drawn = random.integers(len(counts), size=shape)
+            rates += (100 * errors[drawn].sum(1) / np.maximum(units[drawn].sum(1), 1)).tolist()
         resampled = np.percentile(rates, PERCENTILES).tolist()
         low, high = min(low, resampled[0]), max(high, resampled[1])
     return [low, min(high, max(100.0, 100 * total / size))]

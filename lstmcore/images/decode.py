@@ -147,7 +147,8 @@ def flatten(image: Image.Image) -> Image.Image:
         paper = Image.new("RGBA", image.size, "white")
         return Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB")
     if levels := _grey_palette(image):
-        return image.point(levels, "L")  # Three times as fast as `convert`.
+        # Several times as fast as `convert` and `point`.
+        return Image.frombytes("L", image.size, image.tobytes().translate(bytes(levels)))
     mode = "L" if image.mode in ("1", "L") else "RGB"
     return image if image.mode == mode else image.convert(mode)
 

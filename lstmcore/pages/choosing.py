@@ -19,6 +19,7 @@ from lstmcore.tessformat.traineddata import read_traineddata
 FIRST_ROUND = 8  # lines, which every model reads
 SECOND_ROUND = 48
 FINALISTS = 4
+CLOSE_FACTOR, CLOSE_MARGIN = 1.5, 3.0  # A close error is at most factor x the best + margin.
 MAX_UNKNOWN_LETTERS = 0.5  # A model for another script is not tried.
 
 Reader = Callable[[Sequence[LineImage]], list[str]]
@@ -38,6 +39,7 @@ def rank_on_lines(
     texts: Sequence[str],
     workers: Workers,
     digests: Sequence[bytes] = (),
+    only_close: bool = False,
 ) -> list[Candidate]:
     """Return the best few installed models by their CER on transcribed lines, the best first.
 
@@ -50,7 +52,7 @@ def rank_on_lines(
         return sum(map(count_errors, truths, readings), ErrorCounts()).cer
 
     sample = "".join(texts[number] for number in spread(len(texts), SECOND_ROUND))
-    return rank_installed(images, sample, cer, workers, digests)
+    return rank_installed(images, sample, cer, workers, digests, only_close)
 
 
 def rank_installed(
@@ -59,8 +61,12 @@ def rank_installed(
     judge: Judge,
     workers: Workers,
     digests: Sequence[bytes] = (),
+    only_close: bool = False,
 ) -> list[Candidate]:
-    """Rank the models that know most letters of `text`: all on a few lines, the best on more."""
+    """Rank the models that know most letters of `text`: all on a few lines, the best on more.
+
+    With `only_close`, those that are far behind after the few lines are left out.
+    """
 
     def tried(path: Path, model: Model, count: int) -> Candidate:
         numbers = spread(len(images), count)
@@ -71,6 +77,8 @@ def rank_installed(
     first = _best_first([tried(*one, FIRST_ROUND) for one in _models_for(text, digests)])[
         :FINALISTS
     ]
+    if only_close:
+        first = [one for one in first if one.error <= CLOSE_FACTOR * first[0].error + CLOSE_MARGIN]
     if len(images) <= FIRST_ROUND:
         return first
     return _best_first([tried(path, read_traineddata(path), SECOND_ROUND) for path, _ in first])

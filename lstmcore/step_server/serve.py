@@ -124,6 +124,7 @@ def _main(descriptor: str) -> None:
     with suppress(OSError):
         address.unlink()
         address.parent.rmdir()
+    os._exit(0)  # The run waits for this end, and taking the modules down is slow.
 
 
 if __name__ == "__main__":

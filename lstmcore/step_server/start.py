@@ -61,6 +61,17 @@ class StepServer:
         self.process.wait()
 
 
+def has_user_cache() -> bool:
+    """Whether Snakemake, and the kernels that the server loads, can use the user's cache folder."""
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "snakemake"
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):
+        return False
+    return True
+
+
 @cache
 def shared_server() -> StepServer | None:
     """Start this process's server, once. Where there can be none, each job starts its Python."""

@@ -145,7 +145,8 @@ def _other_start_models(
     cer = min((each["float"].cer for each in readings.values()), default=0)
     if notes.history["lines_trained"] < FEWEST_LINES_FOR_ADVICE or cer < GOOD_ENOUGH:
         return []
-    ranked = rank_on_lines(sample.images, sample.truths, workers, corpus.digests(corpus.train))
+    digests = corpus.digests(corpus.train)
+    ranked = rank_on_lines(sample.images, sample.truths, workers, digests, only_close=True)
     return [{"name": language_of(path), "cer": error} for path, error in ranked]
 
 

@@ -6,4 +6,4 @@ from lstmcore.training.initialise import initialise
 
 
 def run(job: Job, corpus: Corpus, output: Output) -> None:
-    initialise(corpus, job.settings, output, job.key)
+    initialise(corpus, job.settings, output, job.key, job.cores)

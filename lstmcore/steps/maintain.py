@@ -46,7 +46,9 @@ def run(job: Job, corpus: Corpus, previous: Input, output: Output) -> None:
         limit = max(MAX_LINES_READ, settings.train.validation_lines)
         validator = Validator(Feed(corpus, model, settings.data.invert), engine, limit)
         rescore = len(validator) > settings.train.validation_lines
-        last = Choice("the last weights", validator.score(state.main.weights), state.main.weights)
+        known = None if rescore else _only_score(state)
+        score = known or validator.score(state.main.weights)
+        last = Choice("the last weights", score, state.main.weights)
         if state.measured is None:
             rivals = list(_rivals(state, validator, rescore))
         else:
@@ -70,6 +72,14 @@ def run(job: Job, corpus: Corpus, previous: Input, output: Output) -> None:
         if is_finished:
             write_model(file.create_group("measured"), replace(model, weights=best.weights))
     prune(job.checkpoints, state.candidates)
+
+
+def _only_score(state: TrainerState) -> Errors | None:
+    """If the last weights are the only ones that were kept, training has just scored them."""
+    if state.measured is None and len(state.candidates) == 1:
+        (only,) = state.candidates
+        return only.score if np.array_equal(only.weights, state.main.weights) else None
+    return None
 
 
 def _clearly_beats(rival: Errors, last: Errors, characters: int) -> bool:

@@ -32,11 +32,13 @@ logger = logging.getLogger(__name__)
 _CHARACTERS_SHOWN = 40
 
 
-def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> None:
+def initialise(
+    corpus: Corpus, settings: Settings, output: Path, key: str, cores: int | None = 1
+) -> None:
     """Write start.h5. Its alphabet covers the training and validation lines, never the test."""
     finetune = settings.finetune
     texts = [corpus.texts[line] for line in (*corpus.train, *corpus.validation)]
-    start_path = locate(settings.start_model, corpus) if settings.start_model else None
+    start_path = locate(settings.start_model, corpus, cores) if settings.start_model else None
     layers = load_start(start_path, finetune) if start_path else None
     model = first_model(texts, settings, layers)
     memory = with_lines(layers.trained_lines if layers else b"", corpus.digests(corpus.train))
@@ -76,7 +78,7 @@ def initialise(corpus: Corpus, settings: Settings, output: Path, key: str) -> No
         warnings=warnings,
         keeping=keeping,
         rehearsal=rehearsal,
-        start_cer=sample_cer(start, corpus) if start else None,
+        start_cer=sample_cer(start, corpus, cores) if start else None,
     )
     save_model(output, model, key, notes, original=start)
 

@@ -17,12 +17,12 @@ log = logging.getLogger(__name__)
 USELESS_CER = 70
 
 
-def locate(start_model: str, corpus: Corpus) -> Path | None:
+def locate(start_model: str, corpus: Corpus, cores: int | None) -> Path | None:
     """Find the model. For `auto`, that is the installed one that reads the lines best, if any."""
     if start_model != AUTO:
         return find_model(start_model)
     lines = LineSet.of(corpus, corpus.train)
-    with Workers() as workers:
+    with Workers(cores) as workers:
         ranked = rank_on_lines(lines.images, lines.truths, workers, corpus.digests(corpus.train))
     if not ranked or ranked[0].error > USELESS_CER:
         log.warning("No installed model reads these lines, so the run trains from scratch.")
@@ -37,8 +37,8 @@ def training_sample(corpus: Corpus) -> LineSet:
     return LineSet.of(corpus, corpus.train[spread(len(corpus.train), SECOND_ROUND)])
 
 
-def sample_cer(model: Model, corpus: Corpus) -> float:
+def sample_cer(model: Model, corpus: Corpus, cores: int | None) -> float:
     """Read the training sample with the network alone."""
-    with Workers(1) as workers:
+    with Workers(cores) as workers:
         reader = Recognizer(model, workers, NEWEST, dictionaries=False)
         return read_and_score(reader, training_sample(corpus), faults=[]).cer

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import chdir, nullcontext
 from pathlib import Path
@@ -13,7 +12,7 @@ from lstmcore.files import available_cores
 from lstmcore.progress import Console, log_to
 from lstmcore.report.summary import print_closing_lines
 from lstmcore.runfolder import layout
-from lstmcore.step_server.start import shared_server
+from lstmcore.step_server.start import has_user_cache, shared_server
 from lstmcore.workflow.notice import tell_unfinished
 from lstmcore.workflow.snakefile_api import LAUNCHED, frozen_config
 from lstmcore.workflow.startup import Startup
@@ -51,11 +50,12 @@ def train(
     startup.check()
     startup.lock()
     folder = startup.settings.folder
-    _ensure_cache(folder)
+    if not has_user_cache():
+        os.environ["XDG_CACHE_HOME"] = str(folder / layout.WORK / "cache")
     if extra:
         with unread_output_dropped():
             return _snakemake(startup, arguments)
-    server = shared_server()  # It loads while Snakemake does.
+    server = shared_server()
     with (
         messages_to(folder / layout.LOGS / SNAKEMAKE_LOG, verbose) as errors,
         interrupts_noted() as interrupts,
@@ -68,16 +68,6 @@ def train(
         startup.notice.nothing_to_do()
         print_closing_lines(folder, settings.name)
     return succeeded
-
-
-def _ensure_cache(folder: Path) -> None:
-    """Snakemake needs a cache folder. Without the user's, it and the kernels use the run's."""
-    try:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "snakemake"
-        cache.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache).close()
-    except (OSError, RuntimeError):
-        os.environ["XDG_CACHE_HOME"] = str(folder / layout.WORK / "cache")
 
 
 def _arguments(cores: int | None, extra: Sequence[str]) -> list[str]:

@@ -1,12 +1,14 @@
 import os
 import signal
+import sys
+import threading
 from concurrent import futures
 from itertools import count, islice
 
 import pytest
 
 from lstmcore.corpus import sources
-from lstmcore.corpus.pool import map_in_order
+from lstmcore.corpus.pool import WATCHER, map_in_order
 from lstmcore.errors import LstmcoreError
 from tests.samples import rendered_lines
 
@@ -26,6 +28,19 @@ def test_worker_processes_leave_ctrl_c_to_the_parent():
     workers = list(map_in_order(process_after, [signal.SIGINT] * 3, threads=1, processes=2))
     assert len(workers) == 3 and os.getpid() not in workers
     assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+
+def started_as(_):
+    return started_as.__dict__.get("way", "spawn")
+
+
+@pytest.mark.slow
+def test_workers_are_forked_only_if_no_other_thread_is_at_work(monkeypatch):
+    monkeypatch.setattr(started_as, "way", "fork", raising=False)
+    for name, way in ((WATCHER, "fork" if sys.platform == "linux" else "spawn"), ("busy", "spawn")):
+        threads = [threading.current_thread(), threading.Thread(name=name)]
+        monkeypatch.setattr(threading, "enumerate", threads.copy)
+        assert list(map_in_order(started_as, [0], threads=1, processes=2)) == [way]
 
 
 def test_a_killed_worker_gives_a_message():

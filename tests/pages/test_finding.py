@@ -103,5 +103,7 @@ def test_the_model_that_reads_best_is_chosen(stock_model):
     page = draw_page(LINES)
     lines = [cut_line(page, box) for box in find_lines(page, "page")]
     with Workers(1) as workers:
-        assert rank_on_lines(lines, LINES, workers)[0].error < 1
+        ranked = rank_on_lines(lines, LINES, workers)
+        assert ranked[0].error < 1
+        assert rank_on_lines(lines, LINES, workers, only_close=True)[0] == ranked[0]
         assert rank_on_lines(lines, ["ᚠᚢᚦᚨᚱᚲ"] * len(lines), workers) == []
