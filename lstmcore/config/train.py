@@ -90,7 +90,7 @@ class TrainSettings(Section):
         default="int16", description="Operands of large products; int16 is faster on x86"
     )
     frame_sampling: float = Field(
-        default=0.1,
+        default=0.03,
         ge=0,
         le=1,
         description="Variance that learning from a draw of the frames may add; 0 takes them all",

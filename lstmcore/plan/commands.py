@@ -214,6 +214,7 @@ OPERATIONS = {
     "loss": Traits(local=False),
     "select": Traits(local=False),
     "pick": Traits(whole=(0, 1)),
+    "pick_patches": Traits(whole=(0, 1, 2)),
     "place": Traits(whole=(1, 2)),
 }
 

@@ -182,11 +182,25 @@ def _on_picks(
             if read and hull in waiting and hull.buffer not in remade:
                 waiting.remove(hull)
                 told = {"narrow": twins[hull].narrow, "weighted": hull == errors}
-                commands.append(move("pick", hull, twins[hull].whole, **told))
+                pick = move("pick", hull, twins[hull].whole, **told)
+                commands.append(_from_image(pick, accesses) or pick)
         reads, writes = (tuple(map(compact, each)) for each in (command.reads, command.writes))
         commands.append(replace(command, reads=reads, writes=writes))
     commands += [move("place", compact(v), v, accumulates=1) for v in _results(accesses, span)]
     return commands, list(twins.values())
+
+
+def _from_image(pick: Command, accesses: Accesses) -> Command | None:
+    """A convolution's patches are cheaper to gather again than to keep and fetch."""
+    writer, *others = (use for use in accesses.touching(pick.reads[0]) if use.writes)
+    if others or writer.command.operation != "patches" or writer.view != pick.reads[0]:
+        return None
+    sources = writer.command.reads
+    uses = (use for view in sources for use in accesses.touching(view))
+    if any(use.writes and use.position > writer.position for use in uses):
+        return None
+    told = writer.command.parameters
+    return replace(pick, operation="pick_patches", reads=(*sources, pick.reads[1]), parameters=told)
 
 
 def _aligned(one: View, other: View) -> bool:

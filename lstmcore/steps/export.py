@@ -18,7 +18,7 @@ from lstmcore.progress import log_detail
 from lstmcore.steps import Input, Job, Output
 from lstmcore.tessformat.parameters import carried_over
 from lstmcore.tessformat.traineddata import write_traineddata
-from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
+from lstmcore.training.rehearsal import CHECK_LINES, DrawnLines
 
 BLENDS = (0.5, 0.7, 0.85)  # shares of the way from the start weights to the trained ones
 
@@ -154,7 +154,7 @@ def _blend(trained: Candidate, start: Candidate, decided: Decisions) -> Candidat
 
 
 def _measure_kept(chosen: Candidate, start: Candidate, notes: Notes, decided: Decisions) -> None:
-    texts, images = zip(*draw_lines(notes.rehearsal[:CHECK_LINES]), strict=True)
+    texts, images = zip(*DrawnLines(notes.rehearsal[:CHECK_LINES]), strict=True)
     lines = LineSet(texts, texts, [image.view for image in images])
     before, after = start.read(lines).cer, chosen.read(lines).cer
     decided.kept = {"by": "rehearsal", "lines": len(lines), "start_cer": before, "cer": after}

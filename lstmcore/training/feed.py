@@ -88,7 +88,7 @@ class Feed:
         extra: Sequence[tuple[str, np.ndarray]] = (),
     ) -> None:
         self.corpus, self.codec, self._network = corpus, model.codec, model.network
-        self.extra = dict(enumerate(extra, len(corpus)))
+        self.extra = extra
         self._quick, plain = quick, model.network.loss == "plain"
         self._decoder = Decoder(model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain)
         self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: self._truth(line, model))
@@ -157,11 +157,12 @@ class Feed:
         return self.codec.text(self._decoder.decode(probabilities).ids)
 
     def _image(self, line: int) -> np.ndarray:
-        return self.extra[line][1] if line in self.extra else self.corpus.image(line)
+        beyond = line - len(self.corpus)
+        return self.extra[beyond][1] if beyond >= 0 else self.corpus.image(line)
 
     def _truth(self, line: int, model: Model) -> Truth:
-        if line in self.extra:
-            text, image = self.extra[line]
+        if line >= len(self.corpus):
+            text, image = self.extra[line - len(self.corpus)]
             return truth_of(text, image.shape[1], len(image), model)
         width, height = self.corpus.sizes[line].tolist()
         return truth_of(self.corpus.texts[line], width, height, model)

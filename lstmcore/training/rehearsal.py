@@ -5,13 +5,13 @@ hold only their texts and fonts, from which any job can draw them again.
 """
 
 import unicodedata
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from itertools import cycle, islice
 from math import inf
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,12 +71,21 @@ def write_rehearsal(start: Model, codec: Codec, finetune: FinetuneSettings, seed
     return [(next(trial.texts), trial.font) for trial in islice(served, CHECK_LINES + LINES)]
 
 
-def draw_lines(script: Script) -> list[tuple[str, np.ndarray]]:
-    """Return each text with its image."""
-    rng = np.random.default_rng(0)
-    return [
-        (text, render_line(text, _font_file(font), SIZE, DEGRADATION, rng)) for text, font in script
-    ]
+class DrawnLines(Sequence[tuple[str, np.ndarray]]):
+    """Each text of a script with its image, which is drawn when it is first asked for."""
+
+    def __init__(self, script: Script) -> None:
+        self._script, self._draw = script, cache(self._image)
+
+    def __len__(self) -> int:
+        return len(self._script)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._script[index][0], self._draw(index)
+
+    def _image(self, index: int) -> np.ndarray:
+        text, font = self._script[index]
+        return render_line(text, _font_file(font), SIZE, DEGRADATION, np.random.default_rng(index))
 
 
 def _font_file(name: str) -> Path:
@@ -92,7 +101,7 @@ def _try_fonts(
         if sum(map(usable, sample)) >= MIN_COVERAGE * len(sample):
             texts = _lines(filter(usable, words))
             script = [(text, name) for text in islice(texts, LINES_TRIED)]
-            truths, images = zip(*draw_lines(script), strict=True)
+            truths, images = zip(*DrawnLines(script), strict=True)
             errors = map(count_errors, truths, all_read(reader.stream_texts(images)))
             yield _Trial(name, texts, sum(errors, ErrorCounts()).cer)
 

@@ -30,7 +30,7 @@ from lstmcore.training.history import STARTED_ERROR, Errors, Event, EventKind, R
 from lstmcore.training.lookahead import Lookahead
 from lstmcore.training.mixing import Drafts, Mixer
 from lstmcore.training.recipe import AVERAGED_SHARE, RATE_GROWTH, resolve
-from lstmcore.training.rehearsal import CHECK_LINES, draw_lines
+from lstmcore.training.rehearsal import CHECK_LINES, DrawnLines
 from lstmcore.training.state import Interval, Learner, TrainerState
 from lstmcore.training.tally import tally
 from lstmcore.training.validation import Validator
@@ -75,7 +75,7 @@ class Trainer:
         )
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
         invert, rehearsal = inputs.settings.data.invert, inputs.notes.rehearsal[CHECK_LINES:]
-        self._feed = Feed(inputs.corpus, inputs.model, invert, True, draw_lines(rehearsal))
+        self._feed = Feed(inputs.corpus, inputs.model, invert, True, DrawnLines(rehearsal))
         self._lookahead = Lookahead(self._feed.prepare)
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._mixer = Mixer(self._feed, inputs.model, recipe.splicing, inputs.drafts, workers)

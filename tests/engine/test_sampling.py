@@ -43,7 +43,7 @@ def test_the_usual_draw_is_within_its_stated_bound(seed):
     network, weights, examples = case(SPECS["stock"], (150, 160, 170, 180), seed)
     true = expected(network, weights, examples)[1]
     drawn = computed(network, weights, examples, sampling=USUAL, int16=True)[1]
-    assert np.linalg.norm(drawn - true) < 0.3 * np.linalg.norm(true)
+    assert np.linalg.norm(drawn - true) < 0.2 * np.linalg.norm(true)
 
 
 def test_the_draw_depends_on_neither_batch_mates_nor_cores():

@@ -1,10 +1,14 @@
 """Kernels around a convolution's product: border noise and patches."""
 
 from lstmcore.backends.cpu.generators import draw
-from lstmcore.backends.cpu.moves import copy_rows, move
+from lstmcore.backends.cpu.moves import clear, copy_rows, move
 from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
+from lstmcore.backends.cpu.sampling import origin
 from lstmcore.backends.cpu.vectors import floats
 from lstmcore.jit import helper
+from lstmcore.plan.commands import Parameters
+
+Columns = tuple[int, int, int]  # of one line: the first one's top patch, its x, and the stop
 
 
 @helper
@@ -56,15 +60,39 @@ def patches(operands: Operands, told: Told, lines: Lines) -> None:
                     copy_rows(source, image.stride, first, target.stride, stop - start, depth)
     for line in range(count):
         size = length(lines[line], image.divisor)
-        _fill_border(target, draws, line, size, height, width)
+        columns = row(target, 0, line), target.first, min(target.first + target.steps, size)
+        _fill_border(target, columns, draws, line, size, told[0])
+
+
+def pick_patches(operands: Operands, told: Told, lines: Lines) -> None:
+    """Do the same for the drawn frames alone."""
+    image, draws, picks, target = operands[0], operands[1], operands[2], operands[3]
+    height, width, depth, count = told[0].height, told[0].width, image.columns, image.lines
+    for index in range(rows(target)):
+        x, line = divmod(origin(picks, target, index, image.steps // picks.steps)[0], count)
+        size = length(lines[line], image.divisor)
+        if x >= size:  # The last frame may reach into the padding.
+            for plane in range(target.planes):
+                clear(row(target, plane, index), target.columns)
+            continue
+        for dx in range(max(width // 2 - x, 0), min(width, size - x + width // 2)):
+            column = (x + dx - width // 2) * count + line
+            for dy in range(height):
+                down = dy - height // 2
+                top, planes = max(-down, 0), max(target.planes - abs(down), 0)
+                source = row(image, top + down, column)
+                part = row(target, top, index) + 4 * depth * (dx * height + dy)
+                copy_rows(source, image.plane_stride, part, target.plane_stride, planes, depth)
+        _fill_border(target, (row(target, 0, index), x, x + 1), draws, line, size, told[0])
 
 
 @helper
 def _fill_border(
-    target: Operand, draws: Operand, line: int, size: int, high: int, wide: int
+    target: Operand, columns: Columns, draws: Operand, line: int, size: int, window: Parameters
 ) -> None:
+    high, wide = window.height, window.width
     half_x, half_y, depth = wide // 2, high // 2, target.columns // (high * wide)
-    first, stop = target.first, min(target.first + target.steps, size)
+    corner, first, stop = columns
     across = _inside(size, size, half_x)
     for y in range(target.planes):
         edge = y < half_y or y >= target.planes - half_y
@@ -79,7 +107,9 @@ def _fill_border(
         for x in range(first, stop):
             if not edge and half_x <= x < size - half_x:
                 continue
-            patch = floats(row(target, y, (x - first) * target.lines + line))
+            patch = floats(
+                corner + y * target.plane_stride + (x - first) * target.lines * target.stride
+            )
             for dx in range(wide):
                 kept = depth * here if 0 <= x + dx - half_x < size else 0
                 for number in range(depth * high - kept):

@@ -32,7 +32,7 @@ from lstmcore.plan.tiling import TILE
 
 KERNELS = {
     "moves": ("accept", "zero", "add", "gather", "mirror", "fold", "fold_back", "narrow", "widen"),
-    "convolution": ("noise", "patches", "patches_back"),
+    "convolution": ("noise", "patches", "pick_patches", "patches_back"),
     "pooling": ("pool", "pool_back", "update_winners"),
     "products": ("product", "update"),
     "activations": ("activate", "activate_back", "softmax", "softmax_back", "dropout"),

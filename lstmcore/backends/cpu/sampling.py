@@ -109,7 +109,7 @@ def select(operands: Operands, told: Told, lines: Lines) -> None:
 
 
 @helper
-def _entry(picks: Operand, compact: Operand, index: int, per_unit: int) -> tuple[int, float]:
+def origin(picks: Operand, compact: Operand, index: int, per_unit: int) -> tuple[int, float]:
     """Return the original row and the weight of a row of a compact view."""
     step = compact.first + index // compact.lines
     entry = row(picks, 0, step // per_unit * compact.lines + index % compact.lines)
@@ -121,7 +121,7 @@ def pick(operands: Operands, told: Told, lines: Lines) -> None:
     """Copy the drawn frames, and multiply those of the derivative by their weights."""
     source, picks, target, columns = operands[0], operands[1], operands[2], operands[2].columns
     for index in range(rows(target)):
-        original, weight = _entry(picks, target, index, told[0].width)
+        original, weight = origin(picks, target, index, told[0].width)
         factor = splat(weight if told[0].weighted else 1.0)
         for plane in range(target.planes):
             given, result = row(source, plane, original), row(target, plane, index)
@@ -136,6 +136,6 @@ def place(operands: Operands, told: Told, lines: Lines) -> None:
     """Add each drawn frame's result to the frame that it came from."""
     source, picks, target = operands[0], operands[1], operands[2]
     for index in range(rows(source)):
-        original, _ = _entry(picks, source, index, told[0].width)
+        original, _ = origin(picks, source, index, told[0].width)
         for plane in range(source.planes):
             move(row(source, plane, index), row(target, plane, original), source.columns, 1)
