@@ -166,7 +166,7 @@ train:
   # Operands of large products; int16 is faster on x86.
   precision: int16
   # Variance that learning from a draw of the frames may add; 0 takes them all.
-  frame_sampling: 0.1
+  frame_sampling: 0.03
   # Training BCER (%) at which stage 0 ends.
   transition_error: 10.0
   # Share of the run after which stage 0 ends regardless.

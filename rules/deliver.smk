@@ -6,7 +6,7 @@ rule export:
     input:
         settings=steps.settings(
             "export",
-            version=5,
+            version=6,
             reads=["export.dictionaries", "export.keep_start_if_better"],
         ),
         corpus=rules.load.output.corpus,

@@ -6,7 +6,7 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=7,
+            version=8,
             reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
@@ -54,7 +54,7 @@ rule train_worker:
     input:
         settings=steps.settings(
             "train_worker",
-            version=5,
+            version=6,
             reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,
