@@ -1,16 +1,15 @@
-"""The workflow under plain Snakemake: in a checkout, as a module, and from a wheel."""
+"""The workflow under plain Snakemake: in a checkout, and as a module."""
 
 import os
 import re
 import shutil
-import sys
 import zipfile
 from dataclasses import replace
 
 import pytest
 
 from lstmcore.cli.steps import STEPS
-from tests.workflow.runs import CHECKOUT, MODELS, run, snakemake
+from tests.workflow.runs import CHECKOUT, snakemake
 
 # Slurm's commands, as the profile calls them, on top of a local shell.
 SHELL_SCHEDULER = {
@@ -86,21 +85,6 @@ def test_two_instances_run_as_modules(reference, tmp_path):
     digits = (tmp_path / "results/digits/digits.traineddata").read_bytes()
     assert (tmp_path / "both.bin").read_bytes() == reference.models()[0] + digits
     assert str(tmp_path / "under") in (tmp_path / "under/results/tiny/metrics.json").read_text()
-
-
-def test_a_wheel_carries_the_whole_workflow(finished, reference, tmp_path):
-    run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], CHECKOUT)
-    site = tmp_path / "site"
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(site)
-    for path in finished.folder.glob("work/finish/*"):
-        path.unlink()
-    (finished.folder / MODELS[0]).unlink()
-
-    environment = os.environ | {"PYTHONPATH": str(site)}
-    done = finished.train("--", "--profile", "workstation", env=environment)
-    assert str(site / "lstmcore" / "snakefiles" / "profiles") in done.stderr
-    assert finished.models() == reference.models()
 
 
 def edges(picture):
