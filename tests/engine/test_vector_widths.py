@@ -10,6 +10,8 @@ import pytest
 
 from lstmcore.backends.cpu.target import IS_X86, LANES
 
+pytestmark = pytest.mark.slow
+
 # LLVM splits a vector that is too wide for the processor, so any width runs anywhere.
 SCRIPT = """
 import sys
@@ -28,8 +30,6 @@ print(target.LANES)
 PRODUCT_CODE = """
 from lstmcore.backends.cpu import operands, products
 from lstmcore.jit import callback
-
-pytestmark = pytest.mark.slow
 callback(products.product, operands.SIGNATURE)
 print(products.panel.inspect_asm(products.panel.signatures[0]))
 """

@@ -46,11 +46,11 @@ def damaged_run(toy, finished, monkeypatch):
         held = load_stored(finished.best)
         damage(held.network.matrices[-1].of(held.weights), held.codec)
 
-        def damaged(trainer):
+        def damaged(trainer, **options):
             is_mended = trainer.state.history.count("rates")
             if trainer.state.step >= FIRST_DAMAGED_STEP and not is_mended:
                 trainer.state.learner.weights[:] = held.weights
-            step(trainer)
+            step(trainer, **options)
 
         monkeypatch.setattr(Trainer, "step", damaged)
         changes |= NO_MAX_CHANGE | {"train__epochs": 10, "train__augmentation": 0}

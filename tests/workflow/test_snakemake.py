@@ -11,6 +11,8 @@ import pytest
 from lstmcore.cli.steps import STEPS
 from tests.workflow.runs import CHECKOUT, snakemake
 
+pytestmark = pytest.mark.slow
+
 # Slurm's commands, as the profile calls them, on top of a local shell.
 SHELL_SCHEDULER = {
     "sbatch": 'echo "$@" > "$JOBS/$$.asked"; for script; do :; done; echo $$\n'
@@ -20,8 +22,6 @@ SHELL_SCHEDULER = {
 
 IMPORTER = """\
 from lstmcore.workflow.launching import workflow_folder
-
-pytestmark = pytest.mark.slow
 
 digits = {"patterns": ["####"], "lines": 30}
 
@@ -105,8 +105,10 @@ def test_the_rule_graph_needs_no_lines_and_is_the_one_in_the_docs(snakefile, tmp
     assert not (tmp_path / "results").exists()
     for name in ("data", "tests"):
         (tmp_path / name).symlink_to(CHECKOUT / name)
-    whole = rule_graph(snakefile, tmp_path, "--configfile", CHECKOUT / "docs" / "rulegraph.yaml")
-    assert whole == edges((CHECKOUT / "docs" / "rulegraph.svg").read_text())
+    whole = rule_graph(
+        snakefile, tmp_path, "--configfile", CHECKOUT / "docs/maintainers/rulegraph.yaml"
+    )
+    assert whole == edges((CHECKOUT / "docs/pictures/rulegraph.svg").read_text())
     assert {step for edge in whole for step in edge} == {*STEPS, "realign", "all"}
 
 
