@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 from numba.core.registry import cpu_target
 
@@ -24,12 +25,14 @@ ROOM_FOR_KERNELS = 4 << 20  # bytes
 
 # Without Numba's runtime a kernel counts no references, and cannot allocate by accident.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+_KERNELS: list[Any] = []
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call from Python and cache. It runs without the GIL and cannot allocate."""
     with _cache_for(function):
         compiled = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    _KERNELS.append(compiled)
     return cast(Function, compiled)
 
 
@@ -48,6 +51,20 @@ def callback(function: Callable[..., None], signature: Any) -> Any:
 def prepare_compiler() -> None:
     """Fill Numba's tables now, which it otherwise does before it loads the first kernel."""
     cpu_target.target_context.refresh()
+
+
+def cached_signatures(function: Callable[..., Any]) -> list[Any]:
+    """List those for which a plain function's machine code is in the cache."""
+    with _cache_for(function):
+        return [signature for signature, *_ in FunctionCache(function)._cache_file._load_index()]
+
+
+def load_cached_kernels() -> Iterator[None]:
+    """Load one kernel of the imported modules at each turn. Nothing is compiled."""
+    for compiled in _KERNELS:
+        for signature in cached_signatures(compiled.py_func):
+            compiled.compile(signature)
+            yield
 
 
 @contextmanager

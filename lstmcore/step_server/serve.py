@@ -13,11 +13,13 @@ import socket
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import Any
 
 from lstmcore.cli.main import main
 from lstmcore.cli.steps import STEPS
@@ -41,6 +43,16 @@ def preload() -> None:
     versions()
 
 
+def chores() -> Iterator[None]:
+    """Do, a little at each turn, what several jobs would otherwise repeat."""
+    from lstmcore.backends.cpu.program import load_cached_operations
+    from lstmcore.jit import load_cached_kernels
+
+    yield from load_cached_operations()
+    yield from load_cached_kernels()
+    gc.freeze()
+
+
 def serve(listener: socket.socket) -> None:
     """Start a job for each client, and answer with its exit code. A job ends with its client.
 
@@ -48,9 +60,13 @@ def serve(listener: socket.socket) -> None:
     """
     clients: dict[BaseProcess, socket.socket] = {}
     stopped = interrupted = closed = False
+    left, is_done = chores(), False
     while not closed:
         ends = [job.sentinel for job in clients]
-        ready = wait([sys.stdin.fileno(), listener, *ends, *clients.values()])
+        watched: list[Any] = [sys.stdin.fileno(), listener, *ends, *clients.values()]
+        ready = wait(watched, None if is_done else 0)
+        if not ready:
+            is_done = next(left, True) is True
         if sys.stdin.fileno() in ready:
             number = int.from_bytes(os.read(sys.stdin.fileno(), 1))
             stopped |= number in (0, signal.SIGINT, signal.SIGTERM)

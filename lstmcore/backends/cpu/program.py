@@ -5,7 +5,7 @@ gradient's address), so binding a program to a micro-batch is one small matrix p
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -25,7 +25,7 @@ from lstmcore.backends.cpu.vectors import (
     primitive,
     swap_float_mode,
 )
-from lstmcore.jit import callback, kernel
+from lstmcore.jit import cached_signatures, callback, kernel
 from lstmcore.plan.commands import Block, Command, Plan, Size, View
 from lstmcore.plan.request import pixels_per_step
 from lstmcore.plan.tiling import TILE
@@ -54,11 +54,22 @@ _PER_UNIT, _TILED = _FIELDS, _FIELDS + 1  # Two more numbers tell how an operand
 _KERNEL, _OPERAND, _OPERANDS, _WINDOWED, _LOOP, _PICKS, _PARAMETERS = range(7)
 
 
+def _function(operation: str) -> Callable[..., None]:
+    return getattr(import_module(f"{__package__}.{_MODULES[operation]}"), operation)
+
+
 @cache
 def _compiled(operation: str) -> Any:
     """Compile only the kernels that a plan uses."""
-    function = getattr(import_module(f"{__package__}.{_MODULES[operation]}"), operation)
-    return callback(function, SIGNATURE)
+    return callback(_function(operation), SIGNATURE)
+
+
+def load_cached_operations() -> Iterator[None]:
+    """Load the kernel of one operation at each turn. Nothing is compiled."""
+    for operation in _MODULES:
+        if cached_signatures(_function(operation)):
+            _compiled(operation)
+        yield
 
 
 class Program:
