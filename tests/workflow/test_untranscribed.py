@@ -88,4 +88,4 @@ def test_auto_starts_from_the_installed_model_that_reads_best(fresh, stock_model
     options = "--start-model", "auto", "--set", "network.spec=null", "--", "--until", "initialise"
     environment = os.environ | {"TESSDATA_PREFIX": str(tmp_path / "tessdata")}
     told = replace(fresh, lines=lines).train(*options, env=environment).stderr
-    assert f"Starting from {tmp_path}/tessdata/eng.traineddata" in told
+    assert f"Starting from the model {tmp_path}/tessdata/eng.traineddata" in told
