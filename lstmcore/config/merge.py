@@ -12,7 +12,7 @@ USUAL_RULE = "1:32"
 LONG_RUN_LINES = 50_000
 LONG_RUN_RULE = "1:64"
 # Below this many, it needs its steps.
-SHORT_RUN_LINES = 25_000
+SHORT_RUN_LINES = 30_000
 SHORT_RUN_RULE = "1:16"
 
 

@@ -36,6 +36,8 @@ _INK, _STAINS, _GRAIN = range(3)
 _FEATURES = (2.5, 3.5, 0.7)
 _ROWS, _COLUMNS = 128, 512
 
+_QUANTILES = np.array([0.02, 0.5, 0.98])
+
 
 class Scan(NamedTuple):
     """A line's pixels, and the quantile that the contrast step is to take for black."""
@@ -48,15 +50,15 @@ def rescan(scaled: np.ndarray, seed: int) -> Scan:
     """Return a uint8 line as it is, as a grey scan, or as a thresholded one."""
     look, *others = chances(seed, b"scan")
     sample = scaled[::3, ::7].ravel()
-    below = np.bincount(sample, minlength=256).cumsum()
-    clean = np.diff(below, prepend=0).max() >= CLEAN_PAPER * len(sample)
+    counts = np.bincount(sample, minlength=256)
+    clean = counts.max() >= CLEAN_PAPER * len(sample)
     if look < (GREY_IF_CLEAN if clean else GREY):
         change = _grey_scan
     elif look > 1 - THRESHOLDED:
         change = _thresholded
     else:
         return Scan(scaled, BLACK_QUANTILE + QUANTILE_RISE * others[0])
-    darkest, middle, lightest = below.searchsorted(len(sample) * np.array([0.02, 0.5, 0.98]))
+    darkest, middle, lightest = counts.cumsum().searchsorted(len(sample) * _QUANTILES)
     if lightest - middle > middle - darkest:  # The ink is light, and the changes expect dark ink.
         return Scan(255 - change(255 - scaled, others))
     return Scan(change(scaled, others))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from lstmcore.images.scanning import rescan
 from lstmcore.metrics import bag_character_error, bag_word_error, count_errors
 from lstmcore.model.model import Model
 from lstmcore.training.history import LineErrors
-from lstmcore.training.polarity import Polarity, polarity_of, teach_doubt
+from lstmcore.training.polarity import Polarities, teach_doubt
 from lstmcore.training.truth import Truth, truth_of
 
 MAX_CACHED_TRUTHS = 100_000
@@ -92,13 +92,11 @@ class Feed:
         self._quick, plain = quick, model.network.loss == "plain"
         self._decoder = Decoder(model.codec, dict_ratio=1.0, certainty_offset=0.0, plain=plain)
         self.truth = lru_cache(MAX_CACHED_TRUTHS)(lambda line: self._truth(line, model))
-        self.polarity = cache(
-            lambda line: polarity_of(self._image(line)) if invert else Polarity.UNCLEAR
-        )
+        self.polarities = Polarities(self._image, invert)
 
     def dark_ink(self, line: int) -> np.ndarray:
         image = self._image(line)
-        return 255 - image if self.polarity(line) is Polarity.LIGHT else image
+        return 255 - image if self.polarities.is_light(line) else image
 
     def prepare(self, draw: Draw) -> Example:
         image = draw.made() if draw.made else self.dark_ink(draw.line)
@@ -168,7 +166,7 @@ class Feed:
         return truth_of(self.corpus.texts[line], width, height, model)
 
     def _is_negative(self, draw: Draw) -> bool:
-        return draw.negative_chance < self.polarity(draw.line).value
+        return self.polarities.shows_light_ink(draw.line, draw.negative_chance)
 
     def _compare(self, truth: Truth, ids: np.ndarray, codes: np.ndarray) -> LineErrors:
         """Fill in the errors of the text, and leave those of the outputs at 0."""

@@ -6,27 +6,30 @@ unsure of every frame in light ink: Tesseract then turns every such line round. 
 nothing would not do, since one stray character is then all that Tesseract judges by.
 """
 
-from enum import Enum
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
 from lstmcore.corpus.shapes import is_light_on_dark
 
 DOUBT_WEIGHT = 0.2  # Every frame has an error here, against one in several for a line of text.
+# The shares of the visits that show light ink, for lines that were supplied so and for dark ones.
+OF_LIGHT_LINES, OF_DARK_LINES = 0.15, 0.02
 
 
-class Polarity(Enum):
-    """How a line was supplied. The value is the share of its visits that show light ink."""
+class Polarities:
+    """How each line was supplied. Without `invert`, all are taken as they are, like unclear ones."""
 
-    DARK = 0.02
-    LIGHT = 0.15
-    UNCLEAR = 0.0
+    def __init__(self, image: Callable[[int], np.ndarray], invert: bool) -> None:
+        self.is_light = cache(lambda line: invert and is_light_on_dark(image(line)))
+        self._is_dark = cache(lambda line: invert and is_light_on_dark(255 - image(line)))
 
-
-def polarity_of(image: np.ndarray) -> Polarity:
-    if is_light_on_dark(image):
-        return Polarity.LIGHT
-    return Polarity.DARK if is_light_on_dark(255 - image) else Polarity.UNCLEAR
+    def shows_light_ink(self, line: int, chance: float) -> bool:
+        """Decide for one visit, by an even draw from [0, 1)."""
+        if self.is_light(line):
+            return chance < OF_LIGHT_LINES
+        return chance < OF_DARK_LINES and self._is_dark(line)
 
 
 def teach_doubt(probabilities: np.ndarray, blank: int, errors: np.ndarray) -> None:

@@ -36,7 +36,7 @@ class Defaults:
 
 
 FROM_SCRATCH = Defaults(
-    epochs=28, growth=0.37, rate_share=1.0, weight_decay=0.06, dropout=0.3, augmentation=1.4
+    epochs=30, growth=0.31, rate_share=1.0, weight_decay=0.06, dropout=0.3, augmentation=1.4
 )
 # A fine-tune lies between these two, by the CER of its start model on the training lines.
 FINE_TUNING = Defaults(

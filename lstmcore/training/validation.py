@@ -8,7 +8,6 @@ from lstmcore.engine.gradients import Gradients
 from lstmcore.tessformat.installed import NEWEST, invert_threshold
 from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import Errors, LineErrors, error_rows
-from lstmcore.training.polarity import Polarity
 
 # Reading a line costs about half of training on it. With this many training lines for each
 # line that is read, validation takes under 4% of the time.
@@ -52,7 +51,7 @@ class Validator:
 
     def _errors(self, weights: np.ndarray, draws: list[Draw]) -> Iterator[LineErrors]:
         lines, visits = self._feed, self._visit(weights, draws)
-        light = [draw for draw in draws if lines.polarity(draw.line) is Polarity.LIGHT]
+        light = [draw for draw in draws if lines.polarities.is_light(draw.line)]
         as_supplied = self._visit(weights, [draw._replace(negative_chance=0.0) for draw in light])
         misread = {
             draw.line
