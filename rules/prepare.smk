@@ -96,7 +96,7 @@ rule merge:
     input:
         settings=steps.settings(
             "merge",
-            version=2,
+            version=3,
             reads=[
                 "seed",
                 "merge",

@@ -31,7 +31,9 @@ rule train:
 rule draft:
     """Draft the untranscribed lines for a stage, with the model of the stage before."""
     input:
-        settings=steps.settings("draft", version=1, reads=["teaching.kept_share"]),
+        settings=steps.settings(
+            "draft", version=2, reads=["teaching.kept_share", "export.dictionaries"]
+        ),
         corpus=rules.load.output.corpus,
         untranscribed=rules.gather.output.lines,
         previous=before_stage,

@@ -34,7 +34,7 @@ def run(
         if not (count := len(lines)):
             write_document(output, {"lines": [], "texts": []})
             return
-        drafts = _sure_drafts(lines, previous, job.cores)
+        drafts = _sure_drafts(lines, previous, job)
     held_out = [corpus.texts[line] for line in (*corpus.validation, *corpus.test)]
     usable = [line for line, (text, _) in drafts.items() if not _resembles(text, held_out)]
     usable.sort(key=lambda line: -drafts[line][1])
@@ -46,13 +46,15 @@ def run(
     )
 
 
-def _sure_drafts(lines: Corpus, previous: Path, cores: int | None) -> dict[int, tuple[str, float]]:
+def _sure_drafts(lines: Corpus, previous: Path, job: Job) -> dict[int, tuple[str, float]]:
     """Give the text and the sureness of each line that the model is sure enough of."""
     learner, model = read_state(previous).main, load_stored(previous)
     teacher = replace(
         model, weights=learner.weights if learner.averaged is None else learner.averaged
     )
-    decoder = Decoder(model.codec, None, 1.0, 0.0, plain=model.network.loss == "plain")
+    # The dictionaries mend some of the teacher's habitual errors, which its pupil would learn.
+    dictionaries = None if job.settings.export.dictionaries == "drop" else model.dictionaries
+    decoder = Decoder(model.codec, dictionaries or None, plain=model.network.loss == "plain")
 
     def draft(probabilities: np.ndarray) -> tuple[str, float]:
         decoded = decoder.decode(probabilities)
@@ -60,7 +62,7 @@ def _sure_drafts(lines: Corpus, previous: Path, cores: int | None) -> dict[int, 
         return clean(model.codec.text(decoded.ids)), float(np.exp(sureness))
 
     drafts = {}
-    with Workers(cores) as workers, Progress("Drafting", len(lines)) as progress:
+    with Workers(job.cores) as workers, Progress("Drafting", len(lines)) as progress:
         images = (partial(lines.image, line) for line in range(len(lines)))
         outputs = LineOutputs(teacher, workers, Treatment("lcg64", skip_blank=True))
         for line, found in enumerate(outputs.map(images, draft)):

@@ -83,7 +83,8 @@ def state_after(previous: Path, inputs: TrainingInputs) -> TrainerState:
 
 def _announce(trainer: Trainer) -> None:
     recipe, minibatches = trainer.recipe, trainer.inputs.minibatches
-    epochs = round(recipe.own_lines / minibatches.lines_per_epoch, 2)
+    epochs = recipe.own_lines / minibatches.lines_per_epoch
+    epochs = round(epochs, 2 if epochs < 1 else 1)
     log.info(
         "Learning from %s, in %g %s over them%s.",
         counted(minibatches.lines_per_epoch, "line"),

@@ -19,7 +19,7 @@ OF_LIGHT_LINES, OF_DARK_LINES = 0.15, 0.02
 
 
 class Polarities:
-    """How each line was supplied. Without `invert`, all are taken as they are, like unclear ones."""
+    """How each line was supplied. Unclear ones stay as they are, as do all without `invert`."""
 
     def __init__(self, image: Callable[[int], np.ndarray], invert: bool) -> None:
         self.is_light = cache(lambda line: invert and is_light_on_dark(image(line)))
