@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -35,6 +36,9 @@ class _Budget:
 
 
 _BUDGET = _Budget()
+# The allocator keeps freed pixels for the thread that had them. This pool reuses its idle threads,
+# so it has about as many as there are pages in flight, however many cores wait for room.
+_THREADS = ThreadPoolExecutor(BUDGET_MB // MB_PER_PAGE, "lstmcore-page")
 
 
 def with_room(
@@ -46,4 +50,4 @@ def with_room(
     """
     pixels = page_pixels(page.file, page.frame)
     with _BUDGET.holding(MB_PER_PAGE + bytes_per_pixel * pixels // 10**6):
-        return work()
+        return _THREADS.submit(work).result()

@@ -1,8 +1,10 @@
 """However many cores there are, the pages in flight stay within one budget of memory."""
 
+import gc
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -57,6 +59,19 @@ def test_as_many_pages_as_fit_are_worked_on_together(monkeypatch, tmp_path, size
     assert max(seen) == at_once
 
 
+def test_large_pages_pass_through_few_threads_however_many_wait(monkeypatch, tmp_path):
+    monkeypatch.setattr(memory, "page_pixels", lambda *_: 12_000**2)
+    monkeypatch.setattr(memory, "_THREADS", ThreadPoolExecutor(CORES))
+    everyone = threading.Barrier(CORES, timeout=60)
+
+    def visit(_):
+        everyone.wait()
+        return memory.with_room(Page(tmp_path), threading.get_ident)
+
+    with Workers(CORES) as workers:
+        assert len(set(workers.map(visit, range(CORES)))) < CORES
+
+
 @pytest.mark.slow
 def test_aligning_cutting_and_scoring_hold_no_pixels_beyond_the_budget(
     monkeypatch, stock_model, tmp_path
@@ -69,6 +84,8 @@ def test_aligning_cutting_and_scoring_hold_no_pixels_beyond_the_budget(
     def counted(page):
         alive[object()] = image = decode(page)
         time.sleep(0.02)  # The other threads would catch up.
+        if len(alive) > 2:
+            gc.collect()  # A finished page may still hang in a cycle of frames.
         counts.append(len(alive))
         return image
 
