@@ -133,11 +133,11 @@ def test_a_start_model_in_the_runs_folder_that_is_replaced_trains_again(finished
     assert finished.would_run(*options) == []
     (finished.folder / name).write_bytes(reference.models()[1])
     assert "The content of start_model changed" in finished.train(*options).stderr
-    assert "(8-bit)" in finished.log()
+    assert "Its weights are 8-bit" in finished.log()
 
 
 def test_a_checkpoint_as_start_model_may_be_pruned_meanwhile(finished):
-    checkpoint = max(finished.folder.glob("checkpoints/best_*.h5"))
+    checkpoint = min(finished.folder.glob("checkpoints/best_*.h5"))
     finished.train("--start-model", checkpoint, "--epochs", 2)
     assert not checkpoint.exists()
     assert finished.would_run("--start-model", checkpoint, "--epochs", 2) == []
