@@ -137,7 +137,8 @@ def test_a_start_model_in_the_runs_folder_that_is_replaced_trains_again(finished
 
 
 def test_a_checkpoint_as_start_model_may_be_pruned_meanwhile(finished):
-    checkpoint = min(finished.folder.glob("checkpoints/best_*.h5"))
+    kept = finished.folder.glob("checkpoints/best_*.h5")
+    checkpoint = min(kept, key=lambda path: float(path.stem.split("_")[1]))
     finished.train("--start-model", checkpoint, "--epochs", 2)
     assert not checkpoint.exists()
     assert finished.would_run("--start-model", checkpoint, "--epochs", 2) == []
