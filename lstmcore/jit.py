@@ -9,7 +9,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -54,9 +54,13 @@ def prepare_compiler() -> None:
 
 
 def cached_signatures(function: Callable[..., Any]) -> list[Any]:
-    """List those for which a plain function's machine code is in the cache."""
-    with _cache_for(function):
+    """List those for which a plain function's machine code is in the cache.
+
+    Numba has no public way to ask. If its own changes, each job loads its kernels itself.
+    """
+    with _cache_for(function), suppress(AttributeError):
         return [signature for signature, *_ in FunctionCache(function)._cache_file._load_index()]
+    return []
 
 
 def load_cached_kernels() -> Iterator[None]:
