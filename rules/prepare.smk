@@ -96,7 +96,7 @@ rule merge:
     input:
         settings=steps.settings(
             "merge",
-            version=3,
+            version=4,
             reads=[
                 "seed",
                 "merge",

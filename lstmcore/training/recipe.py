@@ -46,7 +46,7 @@ FAR_FINE_TUNING = replace(FINE_TUNING, epochs=10, rate_share=0.6, dropout=0.3, a
 NEAR_AND_FAR_CER = (10, 45)
 # A quick run is too short to overfit, and gains from a high rate that falls for most of it.
 QUICK_FROM_SCRATCH = replace(
-    FROM_SCRATCH, epochs=2.6, growth=0.1, rate_share=1.8, decay_share=0.8, splicing=0
+    FROM_SCRATCH, epochs=3.0, growth=0.1, rate_share=1.8, decay_share=0.8, splicing=0
 )
 QUICK_FINE_TUNING = replace(
     FINE_TUNING, epochs=1.1, growth=0.3, rate_share=0.5, decay_share=0.8, splicing=0
