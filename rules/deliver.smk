@@ -61,7 +61,7 @@ rule evaluate:
     input:
         settings=steps.settings(
             "evaluate",
-            version=4,
+            version=5,
             reads=["seed", "export", "optimization", "destination", "tesseract", "all_settings"],
         ),
         corpus=rules.load.output.corpus,
@@ -90,7 +90,7 @@ rule evaluate:
 rule report:
     """Write the report, and the table of probably wrong transcriptions."""
     input:
-        settings=steps.settings("report", version=5),
+        settings=steps.settings("report", version=6),
         evaluation=rules.evaluate.output.evaluation,
     output:
         report=steps.work("{run}/report/report.html"),

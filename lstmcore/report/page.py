@@ -11,7 +11,7 @@ import jinja2
 
 from lstmcore.corpus.faults import counted
 from lstmcore.documents import Document
-from lstmcore.evaluation.scores import HELD_OUT
+from lstmcore.evaluation.scores import HELD_OUT, ILLITERATE_CER
 from lstmcore.evaluation.store import read_evaluation
 from lstmcore.files import write_atomically
 from lstmcore.report import page_scores
@@ -75,7 +75,9 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(marked=marked, zip=zip, caution=caution)
-    environment.globals.update(counted=counted, page_scores=page_scores)
+    environment.globals.update(
+        counted=counted, page_scores=page_scores, illiterate_cer=ILLITERATE_CER
+    )
     environment.filters.update(
         visible=visible,
         names=character_names,

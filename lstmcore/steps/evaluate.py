@@ -84,9 +84,11 @@ def run(
             for part, lines in parts.items()
         }
         own = read(reader(models["float"]), sample)
-        doubted = read(reader(models["float"]), hardest)
+        # A model that cannot even read its training lines is no judge of their transcriptions.
+        can_judge = own.cer <= ILLITERATE_CER
+        doubted = read(reader(models["float"]), hardest if can_judge else LineSet([], [], []))
         odds = log_odds(reader(models["float"]), doubted)
-        if "validation" in parts:
+        if can_judge and "validation" in parts:
             odds += log_odds(reader(judged["validation"]["float"]), readings["validation"]["float"])
             doubted += readings["validation"]["float"]
         others = _other_start_models(corpus, sample, notes, readings, workers)

@@ -75,7 +75,11 @@ class Trainer:
         )
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
         invert, rehearsal = inputs.settings.data.invert, inputs.notes.rehearsal[CHECK_LINES:]
-        self._feed = Feed(inputs.corpus, inputs.model, invert, True, DrawnLines(rehearsal))
+        rehearsed = DrawnLines(rehearsal)
+        if state.stage:  # The first stage is short, and needs only some of them.
+            needed = min(len(rehearsed), self.lines_rehearsed(len(inputs.minibatches)))
+            workers.map(rehearsed.__getitem__, range(needed))
+        self._feed = Feed(inputs.corpus, inputs.model, invert, True, rehearsed)
         self._lookahead = Lookahead(self._feed.prepare)
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._mixer = Mixer(self._feed, inputs.model, recipe.splicing, inputs.drafts, workers)

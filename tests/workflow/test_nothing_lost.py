@@ -55,6 +55,12 @@ def test_a_rerun_that_forgets_its_start_model_fails_and_replaces_nothing(fresh, 
         assert published(fresh.folder) == before
 
 
+def test_a_model_that_cannot_read_accuses_no_transcription(fresh):
+    fresh.train("--epochs", 0.2)
+    assert len((fresh.folder / "suspects.tsv").read_text().splitlines()) == 1
+    assert "too badly to judge the transcriptions" in (fresh.folder / "report.html").read_text()
+
+
 def test_a_sweeps_best_model_must_read_too(finished):
     before = published(finished.folder)
     failed = finished.train("--set", "folds=2", "--epochs", 0.2, succeeds=False)
