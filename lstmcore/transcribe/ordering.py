@@ -1,11 +1,9 @@
 """Which line to transcribe next.
 
-A line's pixels decide whether it trains or validates, before any model has seen it. Validation
-lines come in random order, so they are a fair sample. A training line is the most useful of a few
-random ones: taking the most useful of all would dwell on the worst page.
+A line's pixels decide whether it trains or validates, before any model has seen it. Both kinds
+come in random order: taking doubtful lines first doubles the corrections, and trains no better.
 """
 
-import random
 from collections.abc import Mapping
 from statistics import fmean, median
 
@@ -13,11 +11,11 @@ from lstmcore.corpus.splitting import lot
 from lstmcore.transcribe.drafts import Draft
 
 VALIDATION_EVERY = 8
-CONTESTANTS = 10
 # A draft that is this doubtful on average, and this many times as doubtful as is usual, is more
 # likely of an ornament or a stain than of text.
 HOPELESS_DOUBT = 0.2
 HOPELESS_FACTOR = 3
+LINES_COMPARED = 100
 
 
 def validates(key: str) -> bool:
@@ -26,20 +24,20 @@ def validates(key: str) -> bool:
 
 
 def choose(drafts: Mapping[str, Draft], training: int, validation: int) -> str:
-    """Pick one of the open lines, when so many lines of each role are taken already."""
-    held_out = [key for key in drafts if validates(key)]
-    others = sorted(drafts.keys() - held_out)
+    """Pick one of the open lines, when so many lines of each role are taken already.
+
+    Probable stains are put off, but not among the validation lines, which must be a fair sample.
+    """
+    shuffled = sorted(drafts, key=lambda key: lot(1, key.encode()))
+    held_out = [key for key in shuffled if validates(key)]
+    others = [key for key in shuffled if not validates(key)]
     is_due = validation * VALIDATION_EVERY < training + validation
     if held_out and (is_due or not others):
-        return min(held_out, key=lambda key: lot(1, key.encode()))
-    contestants = random.Random(training).sample(others, min(CONTESTANTS, len(others)))
-    usual = median(_mean_doubt(drafts[key]) for key in contestants)
+        return held_out[0]
+    # Those that were put off gather at the front, so the other end shows what is usual.
+    usual = median(_mean_doubt(drafts[key]) for key in others[-LINES_COMPARED:])
     hopeless = max(HOPELESS_DOUBT, HOPELESS_FACTOR * usual)
-
-    def expected_errors(key: str) -> float:
-        return sum(drafts[key].doubts) if _mean_doubt(drafts[key]) < hopeless else 0.0
-
-    return max(contestants, key=expected_errors)
+    return next(key for key in others if _mean_doubt(drafts[key]) < hopeless)
 
 
 def _mean_doubt(draft: Draft) -> float:

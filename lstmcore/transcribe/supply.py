@@ -19,11 +19,10 @@ from lstmcore.pages.memory import with_room
 from lstmcore.pages.scans import Page
 from lstmcore.transcribe.cuts import Cut, CutCache
 from lstmcore.transcribe.drafts import Draft, Drafter, read_by_tesseract
-from lstmcore.transcribe.ordering import CONTESTANTS
 
 log = logging.getLogger(__name__)
 
-LINES_AHEAD = 500
+LINES_AHEAD, LINES_FOR_EACH_TAKEN = 500, 10
 LINES_AT_A_TIME = 16
 SECONDS_TO_END = 2
 SECONDS_TO_LOAD_KERNELS = 2
@@ -74,9 +73,9 @@ class Supply:
         self.problems.append(problem)
 
     def keep_ahead_of(self, decided: int) -> None:
-        """Each line that is taken was the best of several, so add that many to the choice."""
+        """Add several lines to the choice for each that is taken, so that all pages get a turn."""
         with self._changed:
-            self._wanted = max(self._wanted, LINES_AHEAD + CONTESTANTS * decided)
+            self._wanted = max(self._wanted, LINES_AHEAD + LINES_FOR_EACH_TAKEN * decided)
             self._changed.notify_all()
 
     def drafts(self) -> dict[str, Draft]:

@@ -63,14 +63,14 @@ def transcribed(drafts, count):
     return order
 
 
-def test_doubtful_lines_come_first_but_no_stains_and_validation_lines_by_chance():
+def test_lines_come_by_chance_but_stains_last():
     doubts = np.random.default_rng(0).uniform(0, 0.05, 800)
     doubts[::20] = 0.6
     drafts = {str(number): Draft("x" * 30, (doubt,) * 30) for number, doubt in enumerate(doubts)}
     order = transcribed(drafts, 80)
     training = doubts[[int(key) for key in order if not ordering.validates(key)]]
     assert len(training) == 70
-    assert np.median(training) > 0.04
+    assert np.median(training) == pytest.approx(0.025, abs=0.008)
     assert training.max() < 0.6
     by_another_model = transcribed(dict.fromkeys(drafts, Draft()), 80)
     assert [*filter(ordering.validates, order)] == [*filter(ordering.validates, by_another_model)]
