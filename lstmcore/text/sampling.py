@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -17,6 +17,10 @@ NUMBERS, PUNCTUATED, ANY_SYMBOL, LOWERED = 0.08, 0.1, 0.1, 0.55
 # running text does.
 BREADTH = 0.6
 MAX_WORD_LENGTH = 30
+
+# Letters of the Arabic and Hebrew scripts that mostly begin a word, and those that end one.
+FIRST_LETTERS, LAST_LETTERS = tuple("آ"), tuple("ةىےںךםןףץ")
+WORDS_FOR_ORDER = 1000
 
 
 class Walker:
@@ -49,6 +53,18 @@ class Walker:
 
     def _stopping(self, edge: int) -> float:
         return 1 / (1 + self._below[edge] ** (BREADTH / 2))
+
+
+def is_in_reading_order(codec: Codec, dictionaries: Dictionaries) -> bool:
+    """Tell whether right-to-left words are stored as in the stock models, and not as printed."""
+    if not (codec.bidirectional and dictionaries.words):
+        return False
+    words = list(islice(random_words(codec, dictionaries, 0, True), WORDS_FOR_ORDER))
+    forwards, backwards = (
+        sum(word.startswith(first) + word.endswith(last) for word in words)
+        for first, last in ((FIRST_LETTERS, LAST_LETTERS), (LAST_LETTERS, FIRST_LETTERS))
+    )
+    return forwards >= backwards
 
 
 def random_words(

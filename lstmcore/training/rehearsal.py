@@ -8,9 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import cycle, islice
-from math import inf
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +24,7 @@ from lstmcore.rendering.job import render_line
 from lstmcore.tessformat.installed import NEWEST
 from lstmcore.text.bidi import order_flaw
 from lstmcore.text.codec import Codec
-from lstmcore.text.sampling import random_words
+from lstmcore.text.sampling import is_in_reading_order, random_words
 
 BUNDLED_FONTS = (
     *("STIXGeneral", "DejaVuSans", "DejaVuSerif", "STIXGeneralItalic", "DejaVuSansMono"),
@@ -60,14 +58,12 @@ def write_rehearsal(start: Model, codec: Codec, finetune: FinetuneSettings, seed
         return []
     names = [*(str(path.absolute()) for path in finetune.rehearsal_fonts), *BUNDLED_FONTS]
     fonts = {name: Font(_font_file(name)) for name in names}
-    orders = (False, True) if start.codec.bidirectional else (False,)
+    order = is_in_reading_order(start.codec, start.dictionaries)
+    words = random_words(start.codec, start.dictionaries, seed, order)
     with Workers(1) as workers:
         reader = Recognizer(start, workers, NEWEST, dictionaries=False)
-        sources = (random_words(start.codec, start.dictionaries, seed, order) for order in orders)
-        trials = [list(_try_fonts(fonts, words, codec, reader)) for words in sources]
-    # The start model reads its words better forwards than backwards.
-    best = min(trials, key=lambda each: fmean(trial.cer for trial in each) if each else inf)
-    served = cycle(trial for trial in best if trial.cer <= MAX_CER)
+        trials = list(_try_fonts(fonts, words, codec, reader))
+    served = cycle(trial for trial in trials if trial.cer <= MAX_CER)
     return [(next(trial.texts), trial.font) for trial in islice(served, CHECK_LINES + LINES)]
 
 

@@ -13,6 +13,7 @@ from lstmcore.rendering.job import render_line
 from lstmcore.tessformat.loading import load_model
 from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.wordgraph import Dictionaries
+from lstmcore.text.wordlists import word_graph
 from lstmcore.training.rehearsal import BUNDLED_FONTS, write_rehearsal
 
 ENGLISH = [
@@ -73,8 +74,14 @@ def test_rehearsal_has_every_symbol_and_the_fonts_that_were_given(stock_model):
     assert rehearsal_of(replace(english, dictionaries=Dictionaries()))
 
 
-def test_arabic_words_are_rehearsed_forwards(stock_model):
-    texts = (text for text, _ in rehearsal_of(load_model(stock_model("ara"))))
+@pytest.mark.parametrize("own_list", [False, True])
+def test_arabic_words_are_rehearsed_forwards(stock_model, tmp_path, own_list):
+    model = load_model(stock_model("ara"))
+    if own_list:  # Its graph runs the other way than the stock model's.
+        (tmp_path / "words.txt").write_text("مدرسة مدينة سنة كتاب قال علم", "utf-8")
+        words = word_graph(tmp_path / "words.txt", model.codec)
+        model = replace(model, dictionaries=Dictionaries(words))
+    texts = (text for text, _ in rehearsal_of(model))
     words = " ".join(texts).split()
     assert sum(word[-1] == "ة" for word in words) > 10 * sum(word[0] == "ة" for word in words)
 

@@ -45,7 +45,7 @@ def test_workers_share_the_epochs_and_their_mean_learns(toy, finished, method):
     assert history["lines_trained"] == history["counters"]["sample_iteration"] == lines
     assert sum(history["trainability"].values()) == lines
     assert history["max_change"]["minibatches"] == finished.history["steps"]
-    assert run.events == ["transition", "stop"]
+    assert [event for event in run.events if event != "workers"] == ["transition", "stop"]
     assert history["selection"]["cer"] < 5
     assert (read_state(run.folder / "round1.h5").block_momentum is None) == (method == "average")
 
