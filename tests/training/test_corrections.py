@@ -5,13 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from lstmcore.model.store import load_stored
 from lstmcore.training import corrections
 from lstmcore.training.corrections import alternating_layers, count_alternators
 from lstmcore.training.trainer import Trainer
-
-FIRST_DAMAGED_STEP = 30
-NO_MAX_CHANGE = {"train__max_change": 0, "train__max_change_global": 0}
+from tests.training.toy import NO_MAX_CHANGE, without_one_letter
 
 
 def test_a_rate_100_times_too_high_is_lowered_and_the_user_is_told(toy, finished, caplog):
@@ -38,25 +35,8 @@ def test_a_run_that_never_starts_restarts_at_a_much_lower_rate(toy, caplog):
 
 
 @pytest.fixture
-def damaged_run(toy, finished, monkeypatch):
-    """Fine-tune, and hold the weights in a damaged state until the trainer does something."""
-    step = Trainer.step
-
-    def run(damage, **changes):
-        held = load_stored(finished.best)
-        damage(held.network.matrices[-1].of(held.weights), held.codec)
-
-        def damaged(trainer, **options):
-            is_mended = trainer.state.history.count("rates")
-            if trainer.state.step >= FIRST_DAMAGED_STEP and not is_mended:
-                trainer.state.learner.weights[:] = held.weights
-            step(trainer, **options)
-
-        monkeypatch.setattr(Trainer, "step", damaged)
-        changes |= NO_MAX_CHANGE | {"train__epochs": 10, "train__augmentation": 0}
-        return toy(start_model=str(finished.best), **changes).train()
-
-    return run
+def damaged_run(toy, damaged_start):
+    return lambda damage, **changes: toy(**damaged_start(damage), **changes).train()
 
 
 def test_divergence_rolls_back_and_slows_the_layers_that_alternate(
@@ -80,9 +60,6 @@ def test_divergence_rolls_back_and_slows_the_layers_that_alternate(
 
 
 def test_a_stall_is_ended_by_a_sub_trainer(damaged_run):
-    def without_one_letter(output, codec):
-        output[-1, codec.encode("a")] -= 50
-
     run = damaged_run(without_one_letter, train__stall_lines=250)
     curve = run.history["curve"]
     win = next(event for event in run.history["events"] if event["kind"] == "subtrainer_win")

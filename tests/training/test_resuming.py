@@ -10,7 +10,7 @@ from lstmcore.errors import LstmcoreError
 from lstmcore.model.notes import Notes
 from lstmcore.model.store import load_stored
 from lstmcore.training.checkpoint import read_state
-from tests.training.toy import Toy
+from tests.training.toy import Toy, without_one_letter
 
 
 class Killed(BaseException):
@@ -63,13 +63,12 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(
 
 
 @pytest.mark.slow
-def test_a_run_resumes_amid_its_corrections(toy_lines, finished, tmp_path, after_steps):
-    changes = {"start_model": str(finished.best), "train__epochs": 5, "train__learning_rate": 0.06}
-    changes |= {"train__max_change": 0, "train__max_change_global": 0, "train__stall_lines": 130}
+def test_a_run_resumes_amid_its_corrections(toy_lines, damaged_start, tmp_path, after_steps):
+    changes = damaged_start(without_one_letter) | {"train__stall_lines": 250}
     whole = Toy(toy_lines, tmp_path / "whole", **changes).train()
-    assert "rates" in whole.events
+    assert "subtrainer_win" in whole.events
     run = Toy(toy_lines, tmp_path / "broken", **changes)
-    train_with_signals(run, after_steps, signal.SIGTERM, range(3, 60, 3))
+    train_with_signals(run, after_steps, signal.SIGTERM, range(25, 115, 5))
     assert run.events == whole.events
     ends = (load_stored(each.stage_file(1)).weights for each in (run, whole))
     assert np.array_equal(*ends)

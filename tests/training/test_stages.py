@@ -11,7 +11,7 @@ from PIL import Image
 
 from lstmcore.errors import LstmcoreError
 from lstmcore.model.notes import Notes
-from lstmcore.model.store import load_stored, read_notes
+from lstmcore.model.store import load_stored, read_notes, save_model
 from lstmcore.training.checkpoint import read_state, write_checkpoint
 from lstmcore.training.minibatches import choose_minibatches
 from tests.training.toy import Toy, draw, write_lines
@@ -86,10 +86,13 @@ def test_an_unset_minibatch_suits_the_length_of_the_run(toy, changes, lines, siz
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "sgd"])
-def test_the_other_optimisers_learn_too(toy, finished, optimizer):
-    run = toy(start_model=str(finished.best), train__optimizer=optimizer, train__epochs=3).train()
-    last = run.history["curve"][-1]["validation"]
-    assert last["loss"] < finished.history["selection"]["loss"]
+def test_the_other_optimisers_learn_too(toy, finished, tmp_path, optimizer):
+    unsure, start = load_stored(finished.best), tmp_path / "unsure.h5"
+    unsure.network.matrices[-1].of(unsure.weights)[:] *= 0.4
+    save_model(start, unsure, "unsure", Notes())
+    run = toy(start_model=str(start), train__optimizer=optimizer, train__epochs=3)
+    curve = run.train().history["curve"]
+    assert curve[-1]["errors"]["loss"] < 0.9 * curve[0]["errors"]["loss"]
 
 
 def test_a_target_error_rate_stops_early_and_says_so(toy, caplog):

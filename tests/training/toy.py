@@ -25,6 +25,11 @@ SETTINGS = {
     "train.splicing": 0,
     "train.finish_on_all_lines": False,
 }
+NO_MAX_CHANGE = {"train__max_change": 0, "train__max_change_global": 0}
+
+
+def without_one_letter(output, codec):
+    output[-1, codec.encode("a")] -= 50
 
 
 def draw(text):
