@@ -15,7 +15,7 @@ MOST_PEER_THREADS = 4  # lstmtraining asks for no more.
 
 
 def defaults() -> None:
-    """Fraktur with all defaults, on three seeds (20 minutes)."""
+    """Fraktur with all defaults, on three seeds (8 minutes)."""
 
     def row(seed: int) -> list[object]:
         test = data(TEST)

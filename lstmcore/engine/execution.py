@@ -89,12 +89,8 @@ class MicroBatch:
         labels = [np.ascontiguousarray(sample.labels, np.int32) for sample in samples]
         scratch = 0 if gradient is None else scratch_bytes(units, max(map(len, labels)))
         self._arena = executor.memory(size + scratch)
-        self._addressed = (
-            states,
-            images,
-            labels,
-            gradient,
-        )  # The kernels know them by address alone.
+        # The kernels know these by address alone.
+        self._addressed = states, images, labels, gradient
         base = self._base = self._arena.ctypes.data
         first_state = states.ctypes.data
         lines = [

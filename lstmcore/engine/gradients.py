@@ -102,7 +102,7 @@ class Gradients:
         prepare: Callable[[Item], Example],
         observe: Callable[[Item, Outcome], Result],
         backward: bool = True,
-        chores: Sequence[Callable[[], None]] = (),
+        chores: Sequence[Task] = (),
     ) -> tuple[np.ndarray, list[Result]]:
         """Return the gradient summed over the items, and what `observe` makes of each.
 
