@@ -75,7 +75,7 @@ rule initialise:
     input:
         settings=steps.settings(
             "initialise",
-            version=7,
+            version=8,
             reads=["seed", "start_model", "network", "finetune", "data.vertical", "train.quick"],
         ),
         corpus=rules.load.output.corpus,

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lstmcore.corpus.faults import counted
 from lstmcore.errors import LstmcoreError
 from lstmcore.model import surgery
 from lstmcore.model.notes import Notes
@@ -37,10 +38,11 @@ def initialise(
 ) -> None:
     """Write start.h5. Its alphabet covers the training and validation lines, never the test."""
     finetune = settings.finetune
-    texts = [corpus.texts[line] for line in (*corpus.train, *corpus.validation)]
+    lines = sorted((*corpus.train, *corpus.validation))
+    texts = [corpus.texts[line] for line in lines]
     start_path = locate(settings.start_model, corpus, cores) if settings.start_model else None
     layers = load_start(start_path, finetune) if start_path else None
-    model = first_model(texts, settings, layers)
+    model = first_model(texts, corpus.sizes[lines], settings, layers)
     memory = with_lines(layers.trained_lines if layers else b"", corpus.digests(corpus.train))
     model = replace(model, trained_lines=memory)
     start = layers if layers and not layers.flaw() else None  # Without an alphabet it cannot read.
@@ -89,6 +91,11 @@ def initialise(
     log_detail(f"{model.network}: {model.network.size:,} weights, {symbols} symbols.")
     if added:
         logger.info("Characters that are new to it: %s", _listed(added, _glyph))
+    for phrase in model.codec.alphabet.phrases:
+        if count := sum(phrase in text for text in texts):
+            logger.info(
+                "Taken to be printed as one sign: '%s' (%s)", phrase, counted(count, "line")
+            )
     if frozen:
         log_detail(f"Frozen: {', '.join(frozen)}.")
     for warning in warnings:  # The run tells them with its result.

@@ -37,6 +37,7 @@ def first(tmp_path):
             digests=lambda lines: [],
             names=[str(line) for line in range(count + 2)],
             texts=[*texts, validation, test],
+            sizes=np.full((count + 2, 2), (400, 20)),
             train=np.arange(count),
             validation=np.array([count]),
         )
@@ -203,7 +204,7 @@ def test_settings_that_cannot_work_are_refused(first, options, cause):
 
 @pytest.mark.parametrize("vertical", [False, True])
 def test_the_exported_file_tells_whether_it_reads_columns(tmp_path, vertical):
-    model = first_model(["ab"], Settings(data={"vertical": vertical}), None)
+    model = first_model(["ab"], [(40, 20)], Settings(data={"vertical": vertical}), None)
     write_traineddata(tmp_path / "model", model)
     assert load_model(tmp_path / "model").vertical == vertical
 
@@ -216,5 +217,5 @@ def test_the_dictionary_accepts_the_look_alike_that_the_texts_prefer(text, words
     codec = Codec.from_texts(["l'an "])
     graph = WordGraph.from_words([codec.visual_ids("l'an")], len(codec.alphabet))
     start = painted_model(codec, dictionaries=Dictionaries(words=graph))
-    model = first_model([text], Settings(), start)
+    model = first_model([text], [(400, 20)], Settings(), start)
     assert texts_of(model.dictionaries.words, model.codec) == words
