@@ -205,7 +205,7 @@ teaching:
   # Times that the lines are drafted anew.
   rounds: 4
   # Share of the drafts that is trained on, the surest first.
-  kept_share: 0.8
+  kept_share: 0.7
 
 # How training lines are grouped into minibatches.
 merge:

@@ -96,7 +96,7 @@ rule merge:
     input:
         settings=steps.settings(
             "merge",
-            version=4,
+            version=5,
             reads=[
                 "seed",
                 "merge",

@@ -6,7 +6,7 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=8,
+            version=9,
             reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
@@ -32,10 +32,11 @@ rule draft:
     """Draft the untranscribed lines for a stage, with the model of the stage before."""
     input:
         settings=steps.settings(
-            "draft", version=2, reads=["teaching.kept_share", "export.dictionaries"]
+            "draft", version=3, reads=["teaching.kept_share", "export.dictionaries"]
         ),
         corpus=rules.load.output.corpus,
         untranscribed=rules.gather.output.lines,
+        start=rules.initialise.output.start,
         previous=before_stage,
     output:
         drafts=steps.work("{run}/draft-{stage}/drafts.json"),

@@ -10,5 +10,5 @@ class TeachingSettings(Section):
 
     rounds: int = Field(4, ge=1, le=20, description="Times that the lines are drafted anew")
     kept_share: float = Field(
-        0.8, gt=0, le=1, description="Share of the drafts that is trained on, the surest first"
+        0.7, gt=0, le=1, description="Share of the drafts that is trained on, the surest first"
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from lstmcore.corpus.store import Corpus
 from lstmcore.engine.workers import Workers
+from lstmcore.images.gaps import narrow_gaps
 from lstmcore.model.model import Model
 from lstmcore.splicing.aligning import splicer_for
 from lstmcore.splicing.splices import Splicer
@@ -17,6 +18,10 @@ from lstmcore.training.truth import Truth, truth_of, truth_of_ids
 DRAFT_SHARE = 0.7
 # The drafts of a minibatch come from this share of them, by width, so that little is padded.
 DRAFT_WINDOW = 0.1
+# A pupil learns little from what its teacher could read, so the drafts are made harder. Some get
+# narrower spaces, or it would only learn to overlook the same ones.
+DRAFT_DISTORTION, MOST_DISTORTION = 2.0, 2.5  # times the run's own, and the limit
+NARROWED_SHARE, GAP_SHARES = 0.4, (0.25, 0.75)
 # To catch up, the held-out lines are drawn so many times as often as their number would give.
 CATCHING_UP = 2
 MOST_SPLICED_LINES = 2000
@@ -28,6 +33,10 @@ class Drafts:
 
     lines: Corpus
     texts: Mapping[int, str]
+
+    def image(self, line: int, gap_share: float | None) -> np.ndarray:
+        image = self.lines.image(line)
+        return image if gap_share is None else narrow_gaps(image, gap_share)
 
 
 class Mixer:
@@ -57,7 +66,7 @@ class Mixer:
         for draw, chances in zip(draws, rng.random((len(draws), 4)).tolist(), strict=True):
             for_draft, for_held_out, for_splice, which = chances
             if self._by_width and for_draft < DRAFT_SHARE:
-                mixed.append(self._draft(draw, (window + DRAFT_WINDOW * which) % 1))
+                mixed.append(self._draft(draw, (window + DRAFT_WINDOW * which) % 1, rng))
                 continue
             if for_held_out < held_share:
                 line = held_out[int(which * len(held_out))]
@@ -89,12 +98,15 @@ class Mixer:
             return draw
         return draw._replace(truth=truth, made=partial(splicer.image, splice))
 
-    def _draft(self, draw: Draw, place: float) -> Draw:
+    def _draft(self, draw: Draw, place: float, rng: np.random.Generator) -> Draw:
         assert self._drafts
         line = self._by_width[int(place * len(self._by_width))]
         if (truth := self._draft_truth(line)).obstacle:
             return draw
-        return draw._replace(truth=truth, made=partial(self._drafts.lines.image, line))
+        gaps = rng.uniform(*GAP_SHARES) if rng.random() < NARROWED_SHARE else None
+        made = partial(self._drafts.image, line, gaps)
+        strength = min(DRAFT_DISTORTION * draw.augmentation, MOST_DISTORTION)
+        return draw._replace(truth=truth, made=made, augmentation=strength)
 
     def _truth_of_draft(self, line: int) -> Truth:
         assert self._drafts

@@ -89,7 +89,7 @@ SMALL_SET, FINISH_FROM = 1000, 0.65
 # The averaged weights forget within about this share of the run.
 AVERAGED_SHARE = 0.05
 # A round of teaching is as long as so many passes over the untranscribed lines, within bounds.
-LESSON_PASSES, LESSON_LINES = 7, (1000, 28_000)
+LESSON_PASSES, LESSON_LINES = 5, (1000, 18_000)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ FLAT_LOSS = 0.97  # A loss that stays above this share of what it was is not fal
 # UNFINISHED_CER and its loss has fallen to STILL_FALLING over the last 30% of its lines.
 EXTENSION_SHARE, MAX_EXTENSIONS = 0.5, 4
 UNFINISHED_CER, STILL_FALLING = 20.0, 0.95
+EARLIEST_EXTENSION = 0.4  # Before this share of it, every run is still learning.
 
 _RETURNS = ("rollback", "restart", "subtrainer_start")
 
@@ -98,6 +99,7 @@ def _extension(history: History, recipe: Recipe) -> Decision | None:
     latest, extensions = history.reviews[-1], history.count("extension")
     deadline = min((1 - recipe.decay_share) * recipe.lines, recipe.finish_lines)
     is_due = latest.lines < deadline <= latest.lines + 2 * recipe.review_lines
+    is_due &= deadline >= EARLIEST_EXTENSION * recipe.lines
     if not (recipe.course.may_go_on and is_due and extensions < MAX_EXTENSIONS):
         return None
     earlier = [review for review in history.reviews if review.lines <= 0.7 * latest.lines]

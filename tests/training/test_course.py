@@ -67,6 +67,8 @@ def test_a_run_that_is_still_learning_goes_on_within_its_bound(
     fixed = Toy(toy_lines, tmp_path / "fixed", **changes | {"train__epochs": 10}).train()
     assert "extension" in free.events
     assert "extension" not in fixed.events
+    falling = Toy(toy_lines, tmp_path / "falling", **changes, train__decay_share=0.7).train()
+    assert "extension" not in falling.events
     assert 3000 <= free.history["lines_trained"] <= 3 * 2050
     assert free.history["selection"]["loss"] < fixed.history["selection"]["loss"]
 

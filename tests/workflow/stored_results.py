@@ -164,6 +164,7 @@ def current_results(folder):
     run([*lstmcore, "steps", "gather", "--corpus", corpus, *sources, "--output", gathered], folder)
     teacher = max(work.glob("*/train-1/stage.h5"), key=lambda path: _place(path, work))
     given = "--stage=2", "--corpus", corpus, "--untranscribed", gathered, "--previous", teacher
+    given += "--start", teacher.parents[1] / "initialise/start.h5"
     run([*lstmcore, "steps", "draft", *given, "--output", work / "draft/drafts.json"], folder)
     results = _described(RESULTS, work)
     if any(model.stem == "eng" for model in installed_models()):
