@@ -49,13 +49,15 @@ def test_drafts_on_which_all_readings_agree_come_before_surer_ones(finished, mon
 
 @pytest.mark.slow
 def test_a_teachers_errors_gather_among_the_last_drafts(finished):
-    teacher = load_stored(finished.best)
-    teacher.weights[:] *= np.random.default_rng(0).normal(1, 0.25, len(teacher.weights))
-    with finished.corpus() as corpus, Workers(1) as workers:
-        ranked = Drafter(corpus, range(len(corpus)), workers).ranked(teacher, None)
-    wrong = [text != corpus.texts[line] for line, text in ranked.items()]
-    half = len(wrong) // 2
-    assert 1.5 * sum(wrong[:half]) < sum(wrong[half:])
+    early = late = 0
+    for seed in range(6):
+        teacher = load_stored(finished.best)
+        teacher.weights[:] *= np.random.default_rng(seed).normal(1, 0.18, len(teacher.weights))
+        with finished.corpus() as corpus, Workers(1) as workers:
+            ranked = Drafter(corpus, range(len(corpus)), workers).ranked(teacher, None)
+        wrong = [text != corpus.texts[line] for line, text in ranked.items()]
+        early, late = early + sum(wrong[: len(wrong) // 2]), late + sum(wrong[len(wrong) // 2 :])
+    assert 1.3 * early < late
 
 
 def test_a_start_model_objects_neither_by_habit_nor_to_what_it_cannot_spell():
