@@ -92,7 +92,6 @@ def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:
     start = None
     if settings.start_model and settings.start_model != AUTO:
         start = load_start(find_model(settings.start_model), settings.finetune)
-    texts, sizes = zip(*((line.text, line.size) for line in lines.values()), strict=True)
-    model = first_model(texts, sizes, settings, start)
+    model = first_model([line.text for line in lines.values()], settings, start)
     faults = {at: label_fault(model, line.name, line.size, line.text) for at, line in lines.items()}
     return {at: fault for at, fault in faults.items() if fault}

@@ -75,7 +75,6 @@ def write_model(group: h5py.Group, model: Model) -> None:
     description = {
         "spec": str(model.network),
         "alphabet": codec.alphabet.entries,
-        "phrases": codec.alphabet.phrases,
         "codes": codec.recoder.codes,
         "blank": codec.blank,
         "preserve_spaces": codec.preserve_spaces,
@@ -111,9 +110,8 @@ def read_model(group: h5py.Group) -> Model:
 
 def _read_parts(group: h5py.Group) -> Model:
     described = json.loads(_array(group, "description", np.uint8).tobytes())
-    alphabet = Alphabet(tuple(Entry(*entry) for entry in described["alphabet"]))
     codec = Codec(
-        alphabet.with_phrases(described.get("phrases", ())),
+        Alphabet(tuple(Entry(*entry) for entry in described["alphabet"])),
         Recoder(tuple(map(tuple, described["codes"]))),
         described["blank"],
         described["preserve_spaces"],

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 _PRESERVE_SPACES = "preserve_interword_spaces"
 
@@ -10,8 +10,6 @@ _PRESERVE_SPACES = "preserve_interword_spaces"
 _TRAINED_LINES = "# lstmcore trained on "
 _TRAINED_LINES_ROW = re.compile(rf"^{_TRAINED_LINES}((?:[A-Za-z0-9+/]{{4}})+)\n", re.MULTILINE)
 _BYTES_PER_ROW = 750
-_PHRASE = "# lstmcore spells by words "
-_PHRASE_ROW = re.compile(rf"^{_PHRASE}(.+)\n", re.MULTILINE)
 
 # The legacy engine's parameters, and those that would call for it or for a second model.
 _NOT_CARRIED_OVER = (
@@ -66,16 +64,6 @@ def split_trained_lines(config: str) -> tuple[str, bytes]:
     """Undo `with_trained_lines`."""
     memory = b"".join(map(base64.b64decode, _TRAINED_LINES_ROW.findall(config)))
     return _TRAINED_LINES_ROW.sub("", config), memory
-
-
-def with_phrases(config: str, phrases: Iterable[str]) -> str:
-    """Put an alphabet's phrases, for which a unicharset has no place, before the parameters."""
-    return "".join(f"{_PHRASE}{phrase}\n" for phrase in phrases) + config
-
-
-def split_phrases(config: str) -> tuple[str, list[str]]:
-    """Undo `with_phrases`."""
-    return _PHRASE_ROW.sub("", config), _PHRASE_ROW.findall(config)
 
 
 def _filtered(config: str, keep: Callable[[str, str], bool]) -> str:

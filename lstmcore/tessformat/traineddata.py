@@ -1,6 +1,6 @@
 """Reading and writing models as .traineddata files, and reading lstmtraining's own files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from lstmcore.errors import LstmcoreError
@@ -68,7 +68,6 @@ def write_traineddata(path: Path, model: Model) -> None:
     """Write a model for stock Tesseract, in 8 bits if it has them, or say why that would fail."""
     check_exportable(model, f"{path}: not written")
     config = parameters.with_preserved_spaces(model.config, model.codec.preserve_spaces)
-    config = parameters.with_phrases(config, model.codec.alphabet.phrases)
     components = {
         container.CONFIG: parameters.with_trained_lines(config, model.trained_lines).encode(),
         container.LSTM: _pack_network(model),
@@ -125,7 +124,8 @@ def _read_starter(components: Components) -> Starter:
     recoder = tables.read_recoder(Reader(components[container.RECODER], "the recoder"))
     # The last placeholder stands for the blank. Without placeholders, an extra entry does.
     blank = recoder.codes[: alphabet.reserved][-1] if alphabet.reserved > 1 else recoder.codes[-1]
-    codec, config, _ = _with_config(Codec(alphabet, recoder, blank[0]), components)
+    config, _ = parameters.split_trained_lines(_text(components, container.CONFIG))
+    codec = Codec(alphabet, recoder, blank[0], parameters.preserves_spaces(config))
     dictionaries = _read_dictionaries(components)
     if flaw := codec.flaw() or dictionaries.flaw(len(alphabet)):
         raise Malformed(f"the file is damaged ({flaw})")
@@ -151,11 +151,11 @@ def _read_model(stream: Reader, components: Components) -> Model:
         )
     else:
         recoder = Recoder(tuple((id_,) for id_ in range(len(alphabet) + (alphabet.reserved == 1))))
-    codec, config, trained_lines = _with_config(Codec(alphabet, recoder, blank), components)
+    config, trained_lines = parameters.split_trained_lines(_text(components, container.CONFIG))
     model = Model(
         network=network,
         weights=weights,
-        codec=codec,
+        codec=Codec(alphabet, recoder, blank, parameters.preserves_spaces(config)),
         dictionaries=_read_dictionaries(components),
         quantised=quantised,
         config=config,
@@ -167,14 +167,6 @@ def _read_model(stream: Reader, components: Components) -> Model:
     if flaw := model.flaw():
         raise Malformed(f"the model cannot be used ({flaw})")
     return model
-
-
-def _with_config(codec: Codec, components: Components) -> tuple[Codec, str, bytes]:
-    """Complete a codec from the config. Also return its parameters, and the trained lines."""
-    config, trained_lines = parameters.split_trained_lines(_text(components, container.CONFIG))
-    config, phrases = parameters.split_phrases(config)
-    alphabet, spaces = codec.alphabet.with_phrases(phrases), parameters.preserves_spaces(config)
-    return replace(codec, alphabet=alphabet, preserve_spaces=spaces), config, trained_lines
 
 
 def _read_dictionaries(components: Components) -> Dictionaries:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,13 +65,9 @@ class Unencodable(LstmcoreError):
 
 @dataclass(frozen=True)
 class Alphabet:
-    """Symbols by id. A symbol is one character or, in some stock models, a cluster of them.
-
-    Each word of the `phrases` is a symbol too, which spells it in those phrases and nowhere else.
-    """
+    """Symbols by id. A symbol is one character or, in some stock models, a cluster of them."""
 
     entries: tuple[Entry, ...] = _RESERVED
-    phrases: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -93,17 +89,21 @@ class Alphabet:
 
         The longest symbol wins, so that a trained cluster stays in use when its parts are added.
         """
-        parts = self._parts(text)
+        ids = self.ids
         try:
-            return [self.ids[part] for part in parts]
+            return [ids[part] for part in (self._symbol.findall(text) if self._clusters else text)]
         except KeyError:
-            raise Unencodable([part for part in parts if part not in self.ids]) from None
+            parts = self._best_parts(text)
+        if lacking := [part for part in parts if part not in ids]:
+            raise Unencodable(lacking)
+        return [ids[part] for part in parts]
 
     def missing(self, text: str) -> list[str]:
         """List the fewest characters of a text that cannot be spelt, repeats included."""
         if self.ids.keys() >= set(text):
             return []
-        return [part for part in self._parts(text) if part not in self.ids]
+        parts = self._best_parts(text) if self._clusters else text
+        return [part for part in parts if part not in self.ids]
 
     def missing_conjuncts(self, texts: Iterable[str]) -> list[str]:
         """List new pairs of a virama and a letter, if the alphabet spells such pairs as one symbol.
@@ -120,7 +120,7 @@ class Alphabet:
     def extended(self, characters: Iterable[str]) -> "Alphabet":
         """Append characters with their Unicode properties. Old ids stay."""
         added = (_new_entry(text, id_) for id_, text in enumerate(characters, len(self)))
-        return replace(self, entries=(*self.entries, *added))
+        return Alphabet((*self.entries, *added))
 
     def redirected(self) -> "Alphabet":
         """Give each symbol the direction with which Tesseract prints it in its place."""
@@ -133,62 +133,38 @@ class Alphabet:
             wrong = len(entry.text) == 1 or entry.misdirected
             return entry._replace(direction=direction) if wrong else entry
 
-        return replace(self, entries=(*reserved, *map(corrected, symbols)))
+        return Alphabet((*reserved, *map(corrected, symbols)))
 
     def with_script_names(self) -> "Alphabet":
         """Give each symbol the script that Unicode names for it."""
         reserved, symbols = self.entries[: self.reserved], self.entries[self.reserved :]
         named = (entry._replace(script=_script_of(entry.text[0])) for entry in symbols)
-        return replace(self, entries=(*reserved, *named))
+        return Alphabet((*reserved, *named))
 
     def subset(self, kept: Sequence[int]) -> "Alphabet":
         """Keep the given ids, renumbered in that order."""
         new_id = {old: new for new, old in enumerate(kept)}
-        entries = tuple(
-            entry._replace(
-                other_case=new_id.get(entry.other_case, id_), mirror=new_id.get(entry.mirror, id_)
+        return Alphabet(
+            tuple(
+                entry._replace(
+                    other_case=new_id.get(entry.other_case, id_),
+                    mirror=new_id.get(entry.mirror, id_),
+                )
+                for id_, entry in enumerate(self.entries[old] for old in kept)
             )
-            for id_, entry in enumerate(self.entries[old] for old in kept)
         )
-        return Alphabet(entries).with_phrases(self.phrases)
-
-    def with_phrases(self, phrases: Iterable[str]) -> "Alphabet":
-        """Add those phrases whose words are all symbols."""
-        spelt = (phrase for phrase in phrases if self.ids.keys() >= set(phrase.split(" ")))
-        return replace(self, phrases=tuple(dict.fromkeys((*self.phrases, *spelt))))
 
     @cached_property
     def _clusters(self) -> list[str]:
-        words = set(" ".join(self.phrases).split())
-        clusters = (text for text in self.ids if len(text) > 1 and text not in words)
-        return sorted(clusters, key=len, reverse=True)
-
-    @cached_property
-    def _phrase(self) -> re.Pattern[str]:
-        longest_first = sorted(self.phrases, key=len, reverse=True)
-        return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+        return sorted((text for text in self.ids if len(text) > 1), key=len, reverse=True)
 
     @cached_property
     def _symbol(self) -> re.Pattern[str]:
         return re.compile("|".join([*map(re.escape, self._clusters), "."]), re.DOTALL)
 
-    def _parts(self, text: str) -> Sequence[str]:
-        if not self.phrases:
-            return self._plain_parts(text)
-        parts: list[str] = []
-        for place, stretch in enumerate(self._phrase.split(text)):
-            parts += re.split("( )", stretch) if place % 2 else self._plain_parts(stretch)
-        return parts
-
-    def _plain_parts(self, text: str) -> Sequence[str]:
-        if not self._clusters:
-            return text
-        parts = self._symbol.findall(text)
-        return parts if self.ids.keys() >= set(parts) else self._best_parts(text)
-
     def _best_parts(self, text: str) -> list[str]:
         """Cut a text into symbols and as few unknown characters as possible."""
-        longest = len(self._clusters[0])
+        longest = len(self._clusters[0]) if self._clusters else 1
         unknown = [0] * (len(text) + 1)
         ends = [0] * len(text)
         for start in reversed(range(len(text))):

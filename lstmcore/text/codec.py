@@ -1,7 +1,7 @@
 """From text to the network's codes, and from decoded ids to the text that Tesseract prints."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -100,11 +100,6 @@ class Codec:
         grown = self.extended(self.alphabet.missing_conjuncts(texts))
         return grown.extended(sorted(grown.missing(texts)))
 
-    def with_phrases(self, phrases: Collection[str]) -> "Codec":
-        """Spell these phrases word by word, for which each of their words becomes a symbol."""
-        grown = self.extended(sorted(set(" ".join(phrases).split()) - self.alphabet.ids.keys()))
-        return replace(grown, alphabet=grown.alphabet.with_phrases(phrases))
-
     def subset(self, texts: Iterable[str]) -> "Codec":
         """Keep only the symbols that the texts use, in their old order."""
         used = {id_ for text in texts for id_ in self.alphabet.split(text)}
@@ -124,7 +119,7 @@ class Codec:
             entry._replace(script="Common") if entry.script in UNSPACED_SCRIPTS else entry
             for entry in self.alphabet.redirected().entries
         )
-        codec = replace(self, alphabet=replace(self.alphabet, entries=entries))
+        codec = replace(self, alphabet=Alphabet(entries))
         return replace(codec, preserve_spaces=self.preserve_spaces and not codec.bidirectional)
 
     def with_word_breaks(self) -> "Codec | None":

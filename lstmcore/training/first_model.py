@@ -24,11 +24,8 @@ from lstmcore.text import wordlists
 from lstmcore.text.codec import Codec
 from lstmcore.text.look_alikes import respelt
 from lstmcore.text.wordgraph import Dictionaries
-from lstmcore.training.ligatures import find_ligatures
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
     from lstmcore.config.settings import Settings
 
 
@@ -43,10 +40,8 @@ def load_start(path: Path, finetune: FinetuneSettings) -> Model:
     return load_model(path, finetune.starter)
 
 
-def first_model(
-    texts: Sequence[str], sizes: ArrayLike, settings: Settings, start: Model | None
-) -> Model:
-    """Make the float model that training begins with. `sizes` are those of the lines' images."""
+def first_model(texts: Sequence[str], settings: Settings, start: Model | None) -> Model:
+    """Make the float model that training begins with."""
     finetune = settings.finetune
     starter = read_starter(find_model(finetune.alphabet_from)) if finetune.alphabet_from else None
     if starter:
@@ -54,10 +49,10 @@ def first_model(
         if starter.dictionaries:
             codec = codec.with_word_breaks() or codec
     elif start:
-        codec = start.codec.with_phrases(find_ligatures(texts, sizes)).covering(texts)
+        codec = start.codec.covering(texts)
         codec = codec.subset(texts) if finetune.only_data_characters else codec
     else:
-        codec = Codec.from_texts(texts).with_phrases(find_ligatures(texts, sizes))
+        codec = Codec.from_texts(texts)
     if trap := traps.alphabet_trap(codec):
         source = finetune.alphabet_from or "The alphabet"
         raise LstmcoreError(f"{source} would not work in Tesseract: {trap}.")

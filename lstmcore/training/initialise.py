@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lstmcore.corpus.faults import counted
 from lstmcore.errors import LstmcoreError
 from lstmcore.model import surgery
 from lstmcore.model.notes import Notes
@@ -22,6 +21,7 @@ from lstmcore.tessformat import traps
 from lstmcore.text.codec import Codec
 from lstmcore.text.normalise import describe
 from lstmcore.training.first_model import first_model, load_start, numbered_layers
+from lstmcore.training.ligatures import spelling_warnings
 from lstmcore.training.start_model import locate, sample_cer
 
 if TYPE_CHECKING:
@@ -38,11 +38,10 @@ def initialise(
 ) -> None:
     """Write start.h5. Its alphabet covers the training and validation lines, never the test."""
     finetune = settings.finetune
-    lines = sorted((*corpus.train, *corpus.validation))
-    texts = [corpus.texts[line] for line in lines]
+    texts = [corpus.texts[line] for line in (*corpus.train, *corpus.validation)]
     start_path = locate(settings.start_model, corpus, cores) if settings.start_model else None
     layers = load_start(start_path, finetune) if start_path else None
-    model = first_model(texts, corpus.sizes[lines], settings, layers)
+    model = first_model(texts, settings, layers)
     memory = with_lines(layers.trained_lines if layers else b"", corpus.digests(corpus.train))
     model = replace(model, trained_lines=memory)
     start = layers if layers and not layers.flaw() else None  # Without an alphabet it cannot read.
@@ -65,6 +64,9 @@ def initialise(
     added = start.codec.missing(texts) - lacking if start else Counter[str]()
     frozen = _frozen_matrices(model.network, finetune.freeze, bool(added))
     warnings = [*traps.misprints(model.codec), *_order_warnings(model.codec, texts)]
+    warnings += spelling_warnings(
+        [corpus.texts[n] for n in corpus.train], corpus.sizes[corpus.train]
+    )
     if lacking:
         warnings.append(
             f"The alphabet of {finetune.alphabet_from} lacks {_listed(lacking)}. "
@@ -91,11 +93,6 @@ def initialise(
     log_detail(f"{model.network}: {model.network.size:,} weights, {symbols} symbols.")
     if added:
         logger.info("Characters that are new to it: %s", _listed(added, _glyph))
-    for phrase in model.codec.alphabet.phrases:
-        if count := sum(phrase in text for text in texts):
-            logger.info(
-                "Taken to be printed as one sign: '%s' (%s)", phrase, counted(count, "line")
-            )
     if frozen:
         log_detail(f"Frozen: {', '.join(frozen)}.")
     for warning in warnings:  # The run tells them with its result.

@@ -1,31 +1,44 @@
-"""Finding phrases that are printed as one sign, such as ﷺ, but transcribed in full.
+"""Finding signs, such as ﷺ, that the transcriptions spell out in more than one way.
 
-A network has too few frames in a sign's width to spell such a phrase letter by letter. Its lines
-give it away: they are too narrow for their texts, each by about the phrase's length.
+A network that is taught two phrases for one sign prints a jumble of both. The lines give such a
+phrase away: they are too narrow for their texts, each by about the phrase's length.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 import regex
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
+from rapidfuzz.distance import Levenshtein
 
-from lstmcore.tessformat.traps import MAX_SYMBOL_BYTES
-
-MIN_LENGTH, MAX_WORDS = 10, 8  # Shorter phrases fit.
+MIN_LENGTH, MAX_WORDS = 10, 8  # Shorter phrases save too little width to be noticed.
 MIN_LINES, MAX_LINES, MAX_PHRASES = 6, 5000, 20
 NEIGHBOURS = 20  # So many lines to either side show how wide a character is in that source.
 TOLERANCE = 0.4  # as a share of the width that a sign would save
-TOGETHER = 0.9
+TOGETHER = 0.9  # of a phrase's lines
+ALIKE = 0.6  # The similarity from which two phrases may stand for one sign.
 SIGNIFICANCE = 6.0  # standard errors; the candidates are many
 
 _WORDS = regex.compile(r"\p{L}[\p{L}\p{M}]*(?: \p{L}[\p{L}\p{M}]*)+")
 
 
+def spelling_warnings(texts: Sequence[str], sizes: ArrayLike) -> list[str]:
+    """Name each pair of like phrases that are printed as one sign, the commoner first."""
+    lines = {each: sum(each in text for text in texts) for each in find_ligatures(texts, sizes)}
+    return [
+        f"'{usual}' ({lines[usual]:,} lines) and '{other}' ({lines[other]:,} lines) each seem to "
+        "be printed as one sign. If it is the same sign, the model will jumble them. Spell it one "
+        "way in all transcriptions, for example with data.replace."
+        for usual, other in combinations(sorted(lines, key=lambda each: -lines[each]), 2)
+        if Levenshtein.normalized_similarity(usual, other) >= ALIKE
+    ]
+
+
 def find_ligatures(texts: Sequence[str], sizes: ArrayLike) -> list[str]:
-    """List such phrases. The lines come source by source, each with its width and height."""
+    """List the phrases that stand for one sign. Lines come by source, with width and height."""
     if len(texts) < 2 * MIN_LINES:
         return []
     step = -(-len(texts) // MAX_LINES)
@@ -67,9 +80,5 @@ def _repeated(texts: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
                 for stop in range(start + 2, min(start + MAX_WORDS, len(words)) + 1):
                     lines_of[" ".join(words[start:stop])].append(line)
     for phrase, lines in lines_of.items():
-        if len(lines) >= MIN_LINES and len(phrase) >= MIN_LENGTH and _has_short_words(phrase):
+        if len(lines) >= MIN_LINES and len(phrase) >= MIN_LENGTH:
             yield phrase, lines
-
-
-def _has_short_words(phrase: str) -> bool:
-    return all(len(word) <= MAX_SYMBOL_BYTES for word in phrase.encode().split())

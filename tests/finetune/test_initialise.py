@@ -21,13 +21,24 @@ from lstmcore.training.initialise import initialise
 from tests.tessformat.samples import blotchy_line, random_model
 from tests.text.painting import paint, painted_model, through_tesseract
 from tests.text.test_wordgraph import texts_of
+from tests.training.test_ligatures import BLESSING, VARIANT, lines_with, sizes_of
 
 
 @pytest.fixture
 def first(tmp_path):
     """Run the step on training texts, one validation text and one test text."""
 
-    def run(*texts, validation="", test="Ω", start=None, spec=None, seed=0, image=None, **finetune):
+    def run(
+        *texts,
+        validation="",
+        test="Ω",
+        start=None,
+        spec=None,
+        seed=0,
+        image=None,
+        sizes=None,
+        **finetune,
+    ):
         if start is not None and not isinstance(start, str):
             write_traineddata(tmp_path / "given.traineddata", start)
             start = str(tmp_path / "given.traineddata")
@@ -37,7 +48,7 @@ def first(tmp_path):
             digests=lambda lines: [],
             names=[str(line) for line in range(count + 2)],
             texts=[*texts, validation, test],
-            sizes=np.full((count + 2, 2), (400, 20)),
+            sizes=np.array(sizes or [(400, 20)] * count),
             train=np.arange(count),
             validation=np.array([count]),
         )
@@ -50,6 +61,12 @@ def first(tmp_path):
 
 def output_of(model, symbol):
     return model.network.matrices[-1].of(model.weights)[:, model.codec.encode(symbol)]
+
+
+def test_the_notes_warn_of_a_sign_with_two_spellings(first):
+    texts = lines_with([BLESSING, VARIANT], 0)
+    _, notes = first(*texts, sizes=sizes_of(texts, [BLESSING, VARIANT], 0))
+    assert any(BLESSING in warning and VARIANT in warning for warning in notes.warnings)
 
 
 def test_from_scratch_the_alphabet_covers_training_and_validation(first, tmp_path):
@@ -204,7 +221,7 @@ def test_settings_that_cannot_work_are_refused(first, options, cause):
 
 @pytest.mark.parametrize("vertical", [False, True])
 def test_the_exported_file_tells_whether_it_reads_columns(tmp_path, vertical):
-    model = first_model(["ab"], [(40, 20)], Settings(data={"vertical": vertical}), None)
+    model = first_model(["ab"], Settings(data={"vertical": vertical}), None)
     write_traineddata(tmp_path / "model", model)
     assert load_model(tmp_path / "model").vertical == vertical
 
@@ -217,5 +234,5 @@ def test_the_dictionary_accepts_the_look_alike_that_the_texts_prefer(text, words
     codec = Codec.from_texts(["l'an "])
     graph = WordGraph.from_words([codec.visual_ids("l'an")], len(codec.alphabet))
     start = painted_model(codec, dictionaries=Dictionaries(words=graph))
-    model = first_model([text], [(400, 20)], Settings(), start)
+    model = first_model([text], Settings(), start)
     assert texts_of(model.dictionaries.words, model.codec) == words
