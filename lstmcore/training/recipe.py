@@ -40,9 +40,15 @@ FROM_SCRATCH = Defaults(
 )
 # A fine-tune lies between these two, by the CER of its start model on the training lines.
 FINE_TUNING = Defaults(
-    epochs=9, growth=0.45, rate_share=0.25, weight_decay=0, dropout=0.2, augmentation=1.2, warm=True
+    epochs=8.4,
+    growth=0.45,
+    rate_share=0.25,
+    weight_decay=0,
+    dropout=0.2,
+    augmentation=1.2,
+    warm=True,
 )
-FAR_FINE_TUNING = replace(FINE_TUNING, epochs=10, rate_share=0.6, dropout=0.3, augmentation=1.4)
+FAR_FINE_TUNING = replace(FINE_TUNING, epochs=9.2, rate_share=0.6, dropout=0.3, augmentation=1.4)
 NEAR_AND_FAR_CER = (10, 45)
 # A quick run is too short to overfit, and gains from a high rate that falls for most of it.
 QUICK_FROM_SCRATCH = replace(
