@@ -25,8 +25,8 @@ from lstmcore.text.normalise import clean
 
 LEAST_SURENESS = 0.6  # Below it lie stains and pictures.
 STRETCHES = (1.12, 0.9)
-# A difference that is found so often for each line, or at least so often, is a habit of the start
-# model, which the teacher has unlearnt.
+# A difference in this share of the lines, and in at least so many, is a habit of the start model,
+# which the teacher has unlearnt.
 HABIT_SHARE, LEAST_HABIT = 0.008, 3
 
 

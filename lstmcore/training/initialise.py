@@ -64,9 +64,7 @@ def initialise(
     added = start.codec.missing(texts) - lacking if start else Counter[str]()
     frozen = _frozen_matrices(model.network, finetune.freeze, bool(added))
     warnings = [*traps.misprints(model.codec), *_order_warnings(model.codec, texts)]
-    warnings += spelling_warnings(
-        [corpus.texts[n] for n in corpus.train], corpus.sizes[corpus.train]
-    )
+    warnings += spelling_warnings(texts[: len(corpus.train)], corpus.sizes[corpus.train])
     if lacking:
         warnings.append(
             f"The alphabet of {finetune.alphabet_from} lacks {_listed(lacking)}. "

@@ -15,7 +15,7 @@ from lstmcore.splicing.splices import Splicer
 from lstmcore.training.feed import MAX_CACHED_TRUTHS, Draw, Feed
 from lstmcore.training.truth import Truth, truth_of, truth_of_ids
 
-DRAFT_SHARE = 0.7
+DRAFT_SHARE = 0.7  # at most; no draft is drawn more often than a transcribed line
 # The drafts of a minibatch come from this share of them, by width, so that little is padded.
 DRAFT_WINDOW = 0.1
 # A pupil learns little from what its teacher could read, so the drafts are made harder. Some get
@@ -62,10 +62,13 @@ class Mixer:
         if not (splicer or held_out or self._by_width):
             return draws
         held_share = min(CATCHING_UP * len(held_out) / (len(corpus.train) + len(held_out)), 0.5)
+        draft_share = min(
+            len(self._by_width) / (len(corpus.train) + len(self._by_width)), DRAFT_SHARE
+        )
         window, mixed = rng.random(), []
         for draw, chances in zip(draws, rng.random((len(draws), 4)).tolist(), strict=True):
             for_draft, for_held_out, for_splice, which = chances
-            if self._by_width and for_draft < DRAFT_SHARE:
+            if for_draft < draft_share:
                 mixed.append(self._draft(draw, (window + DRAFT_WINDOW * which) % 1, rng))
                 continue
             if for_held_out < held_share:

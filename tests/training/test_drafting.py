@@ -12,6 +12,8 @@ from lstmcore.model.store import load_stored
 from lstmcore.steps import draft
 from lstmcore.text.codec import Codec
 from lstmcore.training.drafting import Draft, Drafter, objections
+from lstmcore.training.feed import Draw, Feed
+from lstmcore.training.mixing import Drafts, Mixer
 from tests.samples import line_image
 
 
@@ -76,6 +78,20 @@ def test_the_rounds_take_turns_at_many_lines(finished, tmp_path, monkeypatch):
             draft.run(finished.job(), stage, corpus, *files)
             seen.append(json.loads(files[-1].read_text())["lines"])
     assert [{line % 3 for line in lines} for lines in seen] == [{0}, {1}, {2}]
+
+
+@pytest.mark.parametrize(("count", "share"), [(3, 0.015), (198, 0.5)])
+def test_few_drafts_do_not_crowd_out_the_transcribed_lines(finished, count, share):
+    model = load_stored(finished.best)
+    with finished.corpus() as corpus:
+        feed, drafts = (
+            Feed(corpus, model, True),
+            Drafts(corpus, dict(enumerate(corpus.texts[:count]))),
+        )
+        draws = [Draw(0, feed.truth(0), augmentation=1.0)] * 2000
+        mixed = Mixer(feed, model, 0, drafts, None).mix(draws, np.random.default_rng(0), None)
+    assert np.mean([bool(draw.made) for draw in mixed]) == pytest.approx(share, abs=0.04)
+    assert all((draw.augmentation > 1) == bool(draw.made) for draw in mixed)
 
 
 @pytest.mark.parametrize("seed", range(5))
