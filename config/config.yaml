@@ -139,15 +139,15 @@ train:
   adam_beta: 0.99
   # Nesterov momentum of Muon.
   muon_momentum: 0.9
-  # Muon's rate as a multiple of the learning rate.
-  muon_rate_factor: 3.7
+  # Muon's rate as a multiple of the learning rate; unset suits the run.
+  muon_rate_factor: null
   # Adam's rate in the output layer, as such a multiple.
   output_rate_factor: 3.0
   # Minibatches over which the rate rises to its peak.
   warmup_steps: 50
   # Last share of the run, over which the rate falls to 0; unset suits the run.
   decay_share: null
-  # Decoupled weight decay; unset is 0 when fine-tuning.
+  # Decoupled weight decay; unset suits the run.
   weight_decay: null
   # Limit on the norm of the mean gradient; 0 is off.
   clip_norm: 30.0
@@ -157,6 +157,8 @@ train:
   augmentation: null
   # Share of lines that are spliced from pieces of others; unset suits the data.
   splicing: null
+  # Count large errors less, as the text may be wrong; unset is for longer runs.
+  robust_loss: null
   # End by training on the held-out share too; unset is for small sets.
   finish_on_all_lines: null
   # Limit on the norm of one layer's step; 0 is off, unset suits each layer.

@@ -6,7 +6,7 @@ rule train:
     input:
         settings=steps.settings(
             "train",
-            version=9,
+            version=10,
             reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
@@ -57,7 +57,7 @@ rule train_worker:
     input:
         settings=steps.settings(
             "train_worker",
-            version=6,
+            version=7,
             reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,
@@ -82,7 +82,7 @@ rule average_workers:
     input:
         settings=steps.settings(
             "average_workers",
-            version=2,
+            version=3,
             reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,

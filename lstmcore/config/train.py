@@ -36,8 +36,10 @@ class TrainSettings(Section):
     momentum: float = Field(default=0.9, ge=0, lt=1, description="Momentum of Adam and SGD")
     adam_beta: float = Field(default=0.99, ge=0, lt=1, description="Decay of Adam's second moment")
     muon_momentum: float = Field(default=0.9, ge=0, lt=1, description="Nesterov momentum of Muon")
-    muon_rate_factor: float = Field(
-        default=3.7, gt=0, description="Muon's rate as a multiple of the learning rate"
+    muon_rate_factor: float | None = Field(
+        default=None,
+        gt=0,
+        description="Muon's rate as a multiple of the learning rate; unset suits the run",
     )
     output_rate_factor: float = Field(
         default=3.0, gt=0, description="Adam's rate in the output layer, as such a multiple"
@@ -52,7 +54,7 @@ class TrainSettings(Section):
         description="Last share of the run, over which the rate falls to 0; unset suits the run",
     )
     weight_decay: float | None = Field(
-        default=None, ge=0, le=1, description="Decoupled weight decay; unset is 0 when fine-tuning"
+        default=None, ge=0, le=1, description="Decoupled weight decay; unset suits the run"
     )
     clip_norm: float = Field(
         default=30.0, ge=0, description="Limit on the norm of the mean gradient; 0 is off"
@@ -71,6 +73,10 @@ class TrainSettings(Section):
         ge=0,
         le=0.95,
         description="Share of lines that are spliced from pieces of others; unset suits the data",
+    )
+    robust_loss: bool | None = Field(
+        default=None,
+        description="Count large errors less, as the text may be wrong; unset is for longer runs",
     )
     finish_on_all_lines: bool | None = Field(
         default=None,

@@ -4,7 +4,7 @@ Most ground truth is black and white, while Tesseract gives the network the page
 A model has to read both, whichever it was given.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from lstmcore.images.scaling import per_channel, read_only
 from lstmcore.jit import helper, kernel
 
 # Shares of the lines. The rest keep their look. Paper with a grain of its own needs little more.
-GREY_IF_CLEAN, GREY, THRESHOLDED = 0.45, 0.12, 0.1
+# Each is given for no harshness and for all of it.
+GREY_IF_CLEAN, GREY, THRESHOLDED = (0.45, 0.6), (0.12, 0.52), (0.1, 0.25)
 CLEAN_PAPER = 0.4  # the least share of the pixels that have one and the same level
 
 # The largest changes, as shares of the contrast between ink and paper.
@@ -26,6 +27,7 @@ STAINS = 0.07
 GRAIN = 0.04
 BLUR = 0.25  # the weight of each neighbour, in each of two passes
 THRESHOLDS = (0.35, 0.6)  # of the way from paper to ink
+HARSHEST_WEAR, HARSHEST_THRESHOLDS = 1.5, 1.65  # times those changes but the blur, and that range
 
 # Where a line's middle row is mostly noisy paper, Tesseract takes that noise for black and white.
 # Few lines suffer this, too few to learn from, so those that come near it are pushed over.
@@ -46,16 +48,23 @@ class Scan(NamedTuple):
     black_quantile: float = BLACK_QUANTILE
 
 
-def rescan(scaled: np.ndarray, seed: int) -> Scan:
-    """Return a uint8 line as it is, as a grey scan, or as a thresholded one."""
+def rescan(scaled: np.ndarray, seed: int, harshness: float = 0.0) -> Scan:
+    """Return a uint8 line as it is, as a grey scan, or as a thresholded one.
+
+    `harshness`, from 0 to 1, changes more lines, and more. That stands in for lines that are few.
+    """
+
+    def between(mild: float, harsh: float) -> float:
+        return mild + harshness * (harsh - mild)
+
     look, *others = chances(seed, b"scan")
     sample = scaled[::3, ::7].ravel()
     counts = np.bincount(sample, minlength=256)
     clean = counts.max() >= CLEAN_PAPER * len(sample)
-    if look < (GREY_IF_CLEAN if clean else GREY):
-        change = _grey_scan
-    elif look > 1 - THRESHOLDED:
-        change = _thresholded
+    if look < between(*(GREY_IF_CLEAN if clean else GREY)):
+        change = partial(_grey_scan, strength=between(1, HARSHEST_WEAR))
+    elif look > 1 - between(*THRESHOLDED):
+        change = partial(_thresholded, strength=between(1, HARSHEST_THRESHOLDS))
     else:
         return Scan(scaled, BLACK_QUANTILE + QUANTILE_RISE * others[0])
     darkest, middle, lightest = counts.cumsum().searchsorted(len(sample) * _QUANTILES)
@@ -64,9 +73,9 @@ def rescan(scaled: np.ndarray, seed: int) -> Scan:
     return Scan(change(scaled, others))
 
 
-def _grey_scan(image: np.ndarray, draws: list[float]) -> np.ndarray:
+def _grey_scan(image: np.ndarray, draws: list[float], strength: float) -> np.ndarray:
     *amounts, tone, darkness, top, left, drop = draws[:10]
-    largest = BLUR, UNEVEN_INK, SHOW_THROUGH, STAINS, GRAIN
+    largest = BLUR, *(strength * each for each in (UNEVEN_INK, SHOW_THROUGH, STAINS, GRAIN))
     blur, uneven, through, stains, grain = (a * b for a, b in zip(amounts, largest, strict=True))
     paper = 160 + 80 * tone
     contrast = paper * (0.5 + 0.4 * darkness)
@@ -82,9 +91,11 @@ def _grey_scan(image: np.ndarray, draws: list[float]) -> np.ndarray:
     return per_channel(image, worn)
 
 
-def _thresholded(image: np.ndarray, draws: list[float]) -> np.ndarray:
+def _thresholded(image: np.ndarray, draws: list[float], strength: float) -> np.ndarray:
     low, high = THRESHOLDS
-    level, steepness = float32(low + (high - low) * draws[0]), float32(2 * 8 ** draws[1])
+    place = draws[0] + (strength - 1) * (draws[0] - 0.5)
+    level = float32(low + (high - low) * place)
+    steepness = float32(2 * 8 ** draws[1])
     plane = read_only(image if image.ndim == 2 else image[..., 1])
     result, papers = np.empty_like(plane), np.empty(plane.shape[1], float32)
     _threshold(plane, level, steepness, np.zeros(256, np.int64), papers, result)

@@ -4,6 +4,8 @@ With few lines, a network learns their words by heart. Spliced lines show it the
 ever new company, and rare characters more often than the text does.
 """
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -54,6 +56,24 @@ class _Look(NamedTuple):
     paper: float
 
 
+class _Lottery:
+    """Pieces, each a line and a number within it, to be drawn by their weights."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, int]] = []
+        self._sums: list[float] = []
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def add(self, piece: tuple[int, int], weight: float) -> None:
+        self._pieces.append(piece)
+        self._sums.append(weight + sum(self._sums[-1:]))
+
+    def draw(self, chance: float) -> tuple[int, int]:
+        return self._pieces[bisect(self._sums, chance * self._sums[-1], hi=len(self) - 1)]
+
+
 class Splicer:
     """`alone` tells for each id whether it may stand next to any other without a space."""
 
@@ -64,29 +84,40 @@ class Splicer:
             line: (source.cuts.columns.tolist(), source.cuts.symbols.tolist())
             for line, source in sources.items()
         }
-        self._pieces = [
-            (line, n) for line, (_, at) in self._edges.items() for n in range(len(at) - 1)
-        ]
-        contents = [self._run(line, n, 1)[1] for line, n in self._pieces]
-        self._spaces = [p for p, ids in zip(self._pieces, contents, strict=True) if ids == [SPACE]]
-        counts = np.bincount([id_ for ids in contents for id_ in ids])
-        weights = np.array([counts[ids].min() for ids in contents], float) ** -RARITY
-        self._thresholds = np.cumsum(weights)[:-1] / weights.sum()
+        pieces = [(line, n) for line, (_, at) in self._edges.items() for n in range(len(at) - 1)]
+        contents = {piece: self._run(*piece, 1)[1] for piece in pieces}
+        self._spaces = [piece for piece, ids in contents.items() if ids == [SPACE]]
+        counts = np.bincount([id_ for ids in contents.values() for id_ in ids]).tolist()
+        # By the line that they lie in and the symbol that they follow, where None is any.
+        self._lotteries = defaultdict[tuple[int | None, int | None], _Lottery](_Lottery)
+        for (line, n), ids in contents.items():
+            before = contents[line, n - 1][-1] if n else SPACE
+            weight = min(counts[id_] for id_ in ids) ** -RARITY
+            self._lotteries[None, None].add((line, n), weight)
+            self._lotteries[None, before].add((line, n), weight)
+            self._lotteries[line, before].add((line, n), 1)
 
-    def splice(self, base: int, rng: np.random.Generator) -> Splice:
-        """Choose the runs for a line that is about as wide as `base`."""
+    def splice(self, base: int, rng: np.random.Generator, coherence: float = 0.0) -> Splice:
+        """Choose the runs for a line that is about as wide as `base`.
+
+        A share of the runs, the `coherence`, follow the same symbol as they did in their own line.
+        Letters and spaces then come in an order that the language has.
+        """
         columns, (height, width) = self._edges[base][0], self.sources[base].pixels.shape
         room = columns[-1] - columns[0]
-        chances = rng.random((4, min(2 * len(columns) + 8, MOST_TRIES)))
-        foreign = np.searchsorted(self._thresholds, chances[1]).tolist()
+        chances = rng.random((5, min(2 * len(columns) + 8, MOST_TRIES)))
         runs: list[Run] = []
         ids: list[int] = []
-        for origin, place, length, shift, piece in zip(*chances.tolist(), foreign, strict=True):
-            count = 1 + int(length * LONGEST_RUN)
-            line, first = base, int(place * (len(columns) - 1))
-            if origin < FOREIGN_SHARE:
-                line, first = self._pieces[piece]
+        for origin, place, length, shift, order in chances.T.tolist():
+            count, is_foreign = 1 + int(length * LONGEST_RUN), origin < FOREIGN_SHARE
+            last = ids[-1] if ids else SPACE
+            if order < coherence and (fitting := self._following(last, base, is_foreign)):
+                line, first = fitting.draw(place)
+            elif is_foreign:
+                line, first = self._lotteries[None, None].draw(place)
                 first = max(first - int(shift * count), 0)
+            else:
+                line, first = base, int(place * (len(columns) - 1))
             run, new = self._run(line, first, count)
             added = [run]
             if new[0] == SPACE and ids[-1:] in ([], [SPACE]):
@@ -108,6 +139,11 @@ class Splicer:
         pixels, columns = self.sources[splice.base].pixels, self._edges[splice.base][0]
         runs = [self._fitted(run, splice.base) for run in splice.runs]
         return np.concatenate([pixels[:, : columns[0]], *runs, pixels[:, columns[-1] :]], axis=1)
+
+    def _following(self, symbol: int, base: int, is_foreign: bool) -> _Lottery | None:
+        """Find the pieces that come after a symbol, within `base` if that leaves a choice."""
+        own = self._lotteries.get((base, symbol), ())
+        return self._lotteries.get((None if is_foreign or len(own) < 2 else base, symbol))
 
     def _run(self, line: int, first: int, count: int) -> tuple[Run, list[int]]:
         columns, symbols = self._edges[line]

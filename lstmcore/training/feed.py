@@ -32,9 +32,10 @@ _NOTHING = np.empty(0, np.int32)
 class Draw(NamedTuple):
     """One visit to a line. `augmentation` is a strength; 0 gives the line as Tesseract reads it.
 
-    `clamped` limits the inputs to ±1, as an 8-bit model does. The line is shown with light ink, to
-    be unsure of, if `negative_chance` is below the share that its polarity has. If another
-    line takes the place of `line`, then `made` gives its image, with dark ink.
+    `harshness` is that of `rescan`. `clamped` limits the inputs to ±1, as an 8-bit model does. The
+    line is shown with light ink, to be unsure of, if `negative_chance` is below the share that its
+    polarity has. If another line takes the place of `line`, then `made` gives its image, with dark
+    ink.
     """
 
     line: int
@@ -42,6 +43,7 @@ class Draw(NamedTuple):
     seed: int = 0
     minibatch_seed: int = 0
     augmentation: float = 0.0
+    harshness: float = 0.0
     upside_down: bool = False
     skip_if_perfect: bool = False
     debug: bool = False
@@ -104,7 +106,7 @@ class Feed:
         if draw.augmentation:
             least = truth.frames_needed * self._network.x_reduction
             scaled = augment(image, shape, draw.minibatch_seed, draw.seed, draw.augmentation, least)
-            scaled, black_quantile = rescan(scaled, draw.seed)
+            scaled, black_quantile = rescan(scaled, draw.seed, draw.harshness)
         else:
             scaled, black_quantile = scale_line(image, shape), BLACK_QUANTILE
         labels = _NOTHING if truth.obstacle else truth.labels

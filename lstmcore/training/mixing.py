@@ -13,6 +13,7 @@ from lstmcore.model.model import Model
 from lstmcore.splicing.aligning import splicer_for
 from lstmcore.splicing.splices import Splicer
 from lstmcore.training.feed import MAX_CACHED_TRUTHS, Draw, Feed
+from lstmcore.training.recipe import Recipe
 from lstmcore.training.truth import Truth, truth_of, truth_of_ids
 
 DRAFT_SHARE = 0.7  # at most; no draft is drawn more often than a transcribed line
@@ -40,12 +41,12 @@ class Drafts:
 
 
 class Mixer:
-    """`model` aligns the lines for splicing, of which there are `splicing` in the long run."""
+    """`model` aligns the lines for splicing, of which the `recipe` gives the share."""
 
     def __init__(
-        self, feed: Feed, model: Model, splicing: float, drafts: Drafts | None, workers: Workers
+        self, feed: Feed, model: Model, recipe: Recipe, drafts: Drafts | None, workers: Workers
     ) -> None:
-        self._feed, self._model, self._splicing, self._workers = feed, model, splicing, workers
+        self._feed, self._model, self._recipe, self._workers = feed, model, recipe, workers
         self._drafts, self._by_width = drafts, []
         if drafts:
             sizes = drafts.lines.sizes
@@ -74,14 +75,14 @@ class Mixer:
             if for_held_out < held_share:
                 line = held_out[int(which * len(held_out))]
                 draw = draw._replace(line=line, truth=self._feed.truth(line))
-            if splicer and for_splice < self._splicing and draw.line in splicer.sources:
+            if splicer and for_splice < self._recipe.splicing and draw.line in splicer.sources:
                 draw = self._spliced(draw, splicer, rng)
             mixed.append(draw)
         return sorted(mixed, key=lambda draw: draw.truth.width)
 
     def _splicer(self, measured: np.ndarray | None) -> Splicer | None:
         finishing, corpus = measured is not None, self._feed.corpus
-        if self._splicing and finishing not in self._splicers:
+        if self._recipe.splicing and finishing not in self._splicers:
             model, lines = self._model, corpus.train.tolist()
             if measured is not None:
                 model, lines = replace(model, weights=measured), lines + corpus.validation.tolist()
@@ -94,7 +95,7 @@ class Mixer:
         return self._splicers.get(finishing)
 
     def _spliced(self, draw: Draw, splicer: Splicer, rng: np.random.Generator) -> Draw:
-        splice, model = splicer.splice(draw.line, rng), self._model
+        splice, model = splicer.splice(draw.line, rng, self._recipe.coherence), self._model
         height, text = len(splicer.sources[draw.line].pixels), model.codec.text(splice.ids)
         truth = truth_of_ids(splice.ids, splice.width, height, model, text)
         if truth.obstacle or not splice.ids:

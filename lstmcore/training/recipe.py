@@ -21,7 +21,8 @@ class Defaults:
 
     A corpus of REFERENCE_LINES gets `epochs`. The lines to train on grow as the corpus to the
     power of `growth`, so that a small corpus gets more epochs and a large one fewer. A `warm`
-    network reads from the start, so its lines are augmented from the first step.
+    network reads from the start, so its lines are augmented from the first step. `coherence` is
+    that of `Splicer.splice`, and `harshness` that of `rescan`.
     """
 
     epochs: float
@@ -30,8 +31,11 @@ class Defaults:
     weight_decay: float
     dropout: float
     augmentation: float
+    muon_rate_factor: float = 3.7
     decay_share: float = 0.5
     splicing: float = 0.75
+    coherence: float = 0.0
+    harshness: float = 1.0
     warm: bool = False
 
 
@@ -44,18 +48,26 @@ FINE_TUNING = Defaults(
     growth=0.45,
     rate_share=0.25,
     weight_decay=0,
-    dropout=0.2,
+    dropout=0.16,
     augmentation=1.2,
+    splicing=0.6,
+    coherence=0.7,
+    harshness=0.4,
     warm=True,
 )
-FAR_FINE_TUNING = replace(FINE_TUNING, epochs=9.2, rate_share=0.6, dropout=0.3, augmentation=1.4)
+FAR_FINE_TUNING = replace(
+    FINE_TUNING, epochs=9.2, rate_share=0.6, dropout=0.24, augmentation=1.4, harshness=1.0
+)
 NEAR_AND_FAR_CER = (10, 45)
+# A stock model's weights are large and slow to change. Where rehearsal keeps what it knew, they can
+# be shrunk and moved further.
+REHEARSED_MUON_RATE_FACTOR, REHEARSED_WEIGHT_DECAY = 10.0, 0.25
 # A quick run is too short to overfit, and gains from a high rate that falls for most of it.
 QUICK_FROM_SCRATCH = replace(
-    FROM_SCRATCH, epochs=3.0, growth=0.1, rate_share=1.8, decay_share=0.8, splicing=0
+    FROM_SCRATCH, epochs=3.0, growth=0.1, rate_share=1.8, decay_share=0.8, splicing=0, harshness=0
 )
 QUICK_FINE_TUNING = replace(
-    FINE_TUNING, epochs=1.1, growth=0.3, rate_share=0.5, decay_share=0.8, splicing=0
+    FINE_TUNING, epochs=1.1, growth=0.3, rate_share=0.5, decay_share=0.8, splicing=0, harshness=0
 )
 REFERENCE_LINES = 3700
 MIN_EPOCHS = 3
@@ -87,8 +99,14 @@ MAX_NEW_OUTPUT_BOOST = 30.0
 
 MAX_REVIEWS = 1000
 
-# Splicing falls from its default share to none between these numbers of training lines.
-SPLICED_SETS = (300, 2000)
+# Splicing and harsher scans fall from all to nothing between these numbers of training lines.
+SCARCE_SETS = (300, 2000)
+
+# From so many epochs on, a network would learn the transcriptions' errors, so the loss is robust.
+ROBUST_EPOCHS = 5
+# In this last share of such a run, and only as the rate falls, a stretch of a line with more than
+# about DISTRUSTED_CHARACTERS errors is put down to its transcription.
+DISTRUSTING_SHARE, DISTRUSTED_CHARACTERS = 0.5, 3.0
 
 # Up to so many lines, a run ends on all of them, from this share of its length on.
 SMALL_SET, FINISH_FROM = 1000, 0.65
@@ -111,6 +129,9 @@ class Recipe:
     dropout: float
     augmentation: float
     splicing: float
+    coherence: float
+    harshness: float
+    robust_loss: bool
     warm: bool
     course: Course
     lines: int
@@ -126,6 +147,11 @@ class Recipe:
     def finish_lines(self) -> float:
         """The lines after which the validation lines join the training."""
         return FINISH_FROM * self.lines if self.course.finishes else math.inf
+
+    def tolerance(self, lines: int) -> float:
+        """Return how many errors in a row are still learnt from, after so many lines."""
+        is_late = lines > (1 - min(self.decay_share, DISTRUSTING_SHARE)) * self.lines
+        return DISTRUSTED_CHARACTERS if is_late else math.inf
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -152,6 +178,9 @@ def defaults_for(notes: Notes, quick: bool = False) -> Defaults:
     distance = _rise(round(notes.start_cer or 0), *NEAR_AND_FAR_CER)
     near, far = vars(FINE_TUNING), vars(FAR_FINE_TUNING)
     between = {n: near[n] + distance * (far[n] - near[n]) for n in near if near[n] != far[n]}
+    if notes.rehearsal:
+        between["muon_rate_factor"] = REHEARSED_MUON_RATE_FACTOR
+        between["weight_decay"] = REHEARSED_WEIGHT_DECAY
     return replace(FINE_TUNING, **between)
 
 
@@ -192,7 +221,7 @@ def resolve(
         momentum=settings.momentum,
         adam_beta=settings.adam_beta,
         muon_momentum=settings.muon_momentum,
-        muon_rate_factor=settings.muon_rate_factor,
+        muon_rate_factor=_given(settings.muon_rate_factor, defaults.muon_rate_factor),
         output_rate_factor=settings.output_rate_factor,
         weight_decay=_given(settings.weight_decay, defaults.weight_decay),
         clip_norm=settings.clip_norm,
@@ -206,9 +235,10 @@ def resolve(
         boost = min(max(NEW_OUTPUT_TRAVEL / travel, 1), MAX_NEW_OUTPUT_BOOST)
         method = replace(method, boosted_outputs=tuple(notes.new_codes), boost=boost)
     lines = minibatches.lines_before(len(minibatches))
-    regularisation = _regularisation(lines / minibatches.lines_per_epoch)
-    many = _rise(math.log(minibatches.lines_per_epoch), *map(math.log, SPLICED_SETS))
-    splicing_gain = (1 - many) * _rise(lines / minibatches.lines_per_epoch, *REGULARISED_EPOCHS)
+    epochs = lines / minibatches.lines_per_epoch
+    regularisation = _regularisation(epochs)
+    many = _rise(math.log(minibatches.lines_per_epoch), *map(math.log, SCARCE_SETS))
+    scarcity = (1 - many) * _rise(epochs, *REGULARISED_EPOCHS)
     return Recipe(
         settings=settings,
         matrices=matrices,
@@ -218,7 +248,10 @@ def resolve(
         decay_share=_given(settings.decay_share, defaults.decay_share),
         dropout=_given(settings.dropout, defaults.dropout * regularisation),
         augmentation=_given(settings.augmentation, defaults.augmentation * regularisation),
-        splicing=_given(settings.splicing, defaults.splicing * splicing_gain),
+        splicing=_given(settings.splicing, defaults.splicing * scarcity),
+        coherence=defaults.coherence,
+        harshness=defaults.harshness * scarcity,
+        robust_loss=_given(settings.robust_loss, epochs >= ROBUST_EPOCHS and not settings.quick),
         warm=defaults.warm,
         course=minibatches.course,
         lines=lines,
@@ -243,7 +276,9 @@ def _rise(value: float, low: float, high: float) -> float:
 def _limits(
     settings: TrainSettings, matrices: tuple[Matrix, ...], method: Method, growth: float
 ) -> Limits:
-    """The limits follow the default rate, not the given one: they have to catch a bad one."""
+    """The limits follow the rate from scratch, not the given one: they have to catch a bad one."""
+    factor = _given(settings.muon_rate_factor, FROM_SCRATCH.muon_rate_factor)
+    method = replace(method, muon_rate_factor=factor)
     healthy = {matrix.name: growth * _healthy_step(matrix, method) for matrix in matrices}
     return Limits(
         {

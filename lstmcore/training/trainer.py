@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from lstmcore.backends.cpu.weighting import weigh_frames
 from lstmcore.batching.minibatches import Minibatches
 from lstmcore.config.settings import Settings
 from lstmcore.config.train import STAGES
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document
-from lstmcore.engine.gradients import Gradients
+from lstmcore.engine.gradients import Gradients, Outcome
 from lstmcore.engine.workers import Workers
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
@@ -82,7 +83,7 @@ class Trainer:
         self._feed = Feed(inputs.corpus, inputs.model, invert, True, rehearsed)
         self._lookahead = Lookahead(self._feed.prepare)
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
-        self._mixer = Mixer(self._feed, inputs.model, recipe.splicing, inputs.drafts, workers)
+        self._mixer = Mixer(self._feed, inputs.model, recipe, inputs.drafts, workers)
         self._extension_steps = math.ceil(schedule.EXTENSION_SHARE * len(inputs.minibatches))
         for _ in range(state.history.count("extension")):
             self.extend()
@@ -200,6 +201,7 @@ class Trainer:
                 seeds[place],
                 minibatch_seed,
                 augmentation=self.recipe.augmentation if augmented else 0.0,
+                harshness=self.recipe.harshness,
                 upside_down=settings.randomly_rotate and turned[place],
                 skip_if_perfect=(step + place) % (settings.perfect_sample_delay + 1) > 0,
                 debug=self._debugger.wants(first + place),
@@ -221,7 +223,7 @@ class Trainer:
         visits: list[Visit] = []
         if usable:
             gradient, visits = self._gradients.compute(
-                weights, usable, self._lookahead.prepare, self._feed.observe, chores=chores
+                weights, usable, self._lookahead.prepare, self._observe, chores=chores
             )
         made = iter(visits)
         obstacles = (draw.truth.obstacle for draw in draws)
@@ -250,6 +252,15 @@ class Trainer:
         """Log an event and add it to the history."""
         self.state.history.events.append(Event(self.lines_drawn, kind, message))
         log_detail(message, logging.INFO if kind in _PLANNED_EVENTS else logging.WARNING)
+
+    def _observe(self, draw: Draw, outcome: Outcome) -> Visit:
+        """Runs inside the workers, between the forward and the backward pass."""
+        visit = self._feed.observe(draw, outcome)
+        if visit.errors and self.recipe.robust_loss:
+            codes_per_character = max(len(draw.truth.labels) / max(len(draw.truth.text), 1), 1)
+            tolerance = self.recipe.tolerance(self.lines_drawn) * codes_per_character
+            weigh_frames(outcome.errors, tolerance)
+        return visit
 
     def _average(self) -> None:
         """Keep the moving mean of the weights, and set it aside when the finishing begins."""

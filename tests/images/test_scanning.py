@@ -38,3 +38,12 @@ def test_any_image_keeps_its_shape(seed):
     image = rng.integers(0, rng.choice([1, 256]), size, np.uint8)
     result = rescan(image, seed).pixels
     assert (result.shape, result.dtype) == (image.shape, np.uint8)
+
+
+def test_harsh_scans_differ_more_and_still_show_their_text():
+    def likeness(harshness):
+        scans = (rescan(LINE, seed, harshness).pixels for seed in range(100))
+        return [np.corrcoef(scan.ravel(), LINE.ravel())[0, 1] for scan in scans]
+
+    assert np.mean(likeness(1)) < np.mean(likeness(0)) - 0.02
+    assert min(likeness(1)) > 0.4

@@ -130,3 +130,18 @@ def test_the_forced_path_is_the_best_of_all_that_spell_the_text(seed):
     ]
     found = force_align(probabilities, labels, blank=2)
     assert (found.scores.sum() if found else 1) == pytest.approx(max(scores, default=1), 1e-5)
+
+
+@pytest.mark.parametrize(("coherence", "only_known"), [(0, False), (1, True)])
+def test_coherent_splices_put_only_those_symbols_together_that_the_lines_do(coherence, only_known):
+    rng, symbols = np.random.default_rng(0), SCRIPTS["latin"]
+    words = [[1, 2, 3], [4, 2, 5, 6], [6, 1]]
+    texts = [[i for n in rng.integers(3, size=6) for i in (*words[n], 0)][:-1] for _ in range(20)]
+    pixels, lines = zip(*(painted(ids, rng, 9) for ids in texts), strict=True)
+    sources = map(Source, pixels, texts, find_cuts(lines, symbols, likely_delays(lines)[0]))
+    splicer = Splicer(dict(enumerate(sources)), stand_alone(symbols))
+    splices = [splicer.splice(base, rng, coherence) for base in splicer.sources]
+    known = {pair for ids in texts for pair in itertools.pairwise(ids)}
+    made = {pair for splice in splices for pair in itertools.pairwise(splice.ids)}
+    assert (made <= known) == only_known
+    assert not any(splice.ids in texts for splice in splices)

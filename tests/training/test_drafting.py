@@ -15,6 +15,7 @@ from lstmcore.training.drafting import Draft, Drafter, objections
 from lstmcore.training.feed import Draw, Feed
 from lstmcore.training.mixing import Drafts, Mixer
 from tests.samples import line_image
+from tests.training.test_schedule import recipe
 
 
 @pytest.mark.parametrize(("choice", "text"), [("auto", "abcabcabd"), ("drop", "abcabcabc")])
@@ -54,7 +55,7 @@ def test_a_teachers_errors_gather_among_the_last_drafts(finished):
     early = late = 0
     for seed in range(6):
         teacher = load_stored(finished.best)
-        teacher.weights[:] *= np.random.default_rng(seed).normal(1, 0.18, len(teacher.weights))
+        teacher.weights[:] *= np.random.default_rng(seed).normal(1, 0.3, len(teacher.weights))
         with finished.corpus() as corpus, Workers(1) as workers:
             ranked = Drafter(corpus, range(len(corpus)), workers).ranked(teacher, None)
         wrong = [text != corpus.texts[line] for line, text in ranked.items()]
@@ -89,7 +90,8 @@ def test_few_drafts_do_not_crowd_out_the_transcribed_lines(finished, count, shar
             Drafts(corpus, dict(enumerate(corpus.texts[:count]))),
         )
         draws = [Draw(0, feed.truth(0), augmentation=1.0)] * 2000
-        mixed = Mixer(feed, model, 0, drafts, None).mix(draws, np.random.default_rng(0), None)
+        mixer = Mixer(feed, model, recipe(splicing=0), drafts, None)
+        mixed = mixer.mix(draws, np.random.default_rng(0), None)
     assert np.mean([bool(draw.made) for draw in mixed]) == pytest.approx(share, abs=0.04)
     assert all((draw.augmentation > 1) == bool(draw.made) for draw in mixed)
 

@@ -153,3 +153,21 @@ def test_a_stall_starts_a_race_that_is_won_or_lost(changes, verdicts):
     assert [decision.kind for decision in decisions] == ["subtrainer_start"]
     history.add(review(8400, subtrainer=True, stage=1, **changes))
     assert [decision.kind for decision in decide(history, recipe())] == verdicts
+
+
+def test_only_a_rehearsed_fine_tune_moves_far_from_its_start():
+    careful = recipe(Notes(fine_tuning=True))
+    notes = Notes(fine_tuning=True, rehearsal=[("a line", "DejaVuSans")])
+    assert careful.method.weight_decay == 0 < recipe(notes).method.weight_decay
+    assert careful.method.muon_rate_factor < recipe(notes).method.muon_rate_factor
+    assert recipe(notes).limits == careful.limits
+    assert recipe(notes, muon_rate_factor=2).method.muon_rate_factor == 2
+
+
+def test_transcriptions_are_distrusted_only_late_and_as_the_rate_falls():
+    assert recipe().robust_loss
+    assert not recipe(quick=True).robust_loss
+    assert not recipe(robust_loss=False).robust_loss
+    assert recipe().tolerance(0.4 * LINES) == np.inf > recipe().tolerance(0.6 * LINES)
+    assert recipe(decay_share=1).tolerance(0.4 * LINES) == np.inf
+    assert recipe(decay_share=0).tolerance(LINES - 1) == np.inf

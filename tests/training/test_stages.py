@@ -85,12 +85,18 @@ def test_an_unset_minibatch_suits_the_length_of_the_run(toy, changes, lines, siz
     assert plan.full_size == size
 
 
+@pytest.fixture
+def unsure(finished, tmp_path):
+    """The file of a model that reads well, but has something left to learn."""
+    model, path = load_stored(finished.best), tmp_path / "unsure.h5"
+    model.network.matrices[-1].of(model.weights)[:] *= 0.25
+    save_model(path, model, "unsure", Notes())
+    return str(path)
+
+
 @pytest.mark.parametrize("optimizer", ["adam", "sgd"])
-def test_the_other_optimisers_learn_too(toy, finished, tmp_path, optimizer):
-    unsure, start = load_stored(finished.best), tmp_path / "unsure.h5"
-    unsure.network.matrices[-1].of(unsure.weights)[:] *= 0.4
-    save_model(start, unsure, "unsure", Notes())
-    run = toy(start_model=str(start), train__optimizer=optimizer, train__epochs=3)
+def test_the_other_optimisers_learn_too(toy, unsure, optimizer):
+    run = toy(start_model=unsure, train__optimizer=optimizer, train__epochs=3)
     curve = run.train().history["curve"]
     assert curve[-1]["errors"]["loss"] < 0.9 * curve[0]["errors"]["loss"]
 
@@ -138,11 +144,9 @@ def test_bad_lines_are_skipped_or_suspected(finished, tmp_path, caplog):
         assert "wrong" in corpus.names[np.nanargmax(file["line_losses"][()])]
 
 
-def test_a_long_perfect_sample_delay_leaves_perfect_lines_out(toy, finished):
+def test_a_long_perfect_sample_delay_leaves_perfect_lines_out(toy, unsure):
     def gradient_of_first_step(delay):
-        run = toy(
-            start_model=str(finished.best), train__epochs=0.05, train__perfect_sample_delay=delay
-        )
+        run = toy(start_model=unsure, train__epochs=0.05, train__perfect_sample_delay=delay)
         run.stage(0)
         moments = read_state(run.stage_file(0)).main.moments
         shutil.rmtree(run.folder)
