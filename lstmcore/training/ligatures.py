@@ -1,7 +1,7 @@
 """Finding signs, such as ﷺ, that the transcriptions spell out in more than one way.
 
-A network that is taught two phrases for one sign prints a jumble of both. The lines give such a
-phrase away: they are too narrow for their texts, each by about the phrase's length.
+A network that is taught two phrases for one sign prints one of them, or a jumble. The lines give
+such a phrase away: they are too narrow for their texts, each by about the phrase's length.
 """
 
 from collections import defaultdict
@@ -30,7 +30,7 @@ def spelling_warnings(texts: Sequence[str], sizes: ArrayLike) -> list[str]:
     lines = {each: sum(each in text for text in texts) for each in find_ligatures(texts, sizes)}
     return [
         f"'{usual}' ({lines[usual]:,} lines) and '{other}' ({lines[other]:,} lines) each seem to "
-        "be printed as one sign. If it is the same sign, the model will jumble them. Spell it one "
+        "be printed as one sign. If it is the same sign, the model may jumble them. Spell it one "
         "way in all transcriptions, for example with data.replace."
         for usual, other in combinations(sorted(lines, key=lambda each: -lines[each]), 2)
         if Levenshtein.normalized_similarity(usual, other) >= ALIKE
