@@ -142,8 +142,8 @@ class Splicer:
 
     def _following(self, symbol: int, base: int, is_foreign: bool) -> _Lottery | None:
         """Find the pieces that come after a symbol, within `base` if that leaves a choice."""
-        own = self._lotteries.get((base, symbol), ())
-        return self._lotteries.get((None if is_foreign or len(own) < 2 else base, symbol))
+        own = None if is_foreign else self._lotteries.get((base, symbol))
+        return own if own and len(own) > 1 else self._lotteries.get((None, symbol))
 
     def _run(self, line: int, first: int, count: int) -> tuple[Run, list[int]]:
         columns, symbols = self._edges[line]

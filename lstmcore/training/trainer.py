@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -222,8 +222,9 @@ class Trainer:
         gradient = None
         visits: list[Visit] = []
         if usable:
+            observe = partial(self._observe, self.recipe.tolerance(self.lines_drawn))
             gradient, visits = self._gradients.compute(
-                weights, usable, self._lookahead.prepare, self._observe, chores=chores
+                weights, usable, self._lookahead.prepare, observe, chores=chores
             )
         made = iter(visits)
         obstacles = (draw.truth.obstacle for draw in draws)
@@ -253,13 +254,12 @@ class Trainer:
         self.state.history.events.append(Event(self.lines_drawn, kind, message))
         log_detail(message, logging.INFO if kind in _PLANNED_EVENTS else logging.WARNING)
 
-    def _observe(self, draw: Draw, outcome: Outcome) -> Visit:
+    def _observe(self, tolerance: float, draw: Draw, outcome: Outcome) -> Visit:
         """Runs inside the workers, between the forward and the backward pass."""
         visit = self._feed.observe(draw, outcome)
         if visit.errors and self.recipe.robust_loss:
             codes_per_character = max(len(draw.truth.labels) / max(len(draw.truth.text), 1), 1)
-            tolerance = self.recipe.tolerance(self.lines_drawn) * codes_per_character
-            weigh_frames(outcome.errors, tolerance)
+            weigh_frames(outcome.errors, tolerance * codes_per_character)
         return visit
 
     def _average(self) -> None:

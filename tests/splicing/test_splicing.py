@@ -55,9 +55,13 @@ def splicer_of(symbols, delay=9, weights=None):
     texts = [
         [int(id_) for word in itertools.islice(words, 5) for id_ in word][:-1] for _ in range(20)
     ]
+    return splicer_of_texts(texts, symbols, rng, delay), rng
+
+
+def splicer_of_texts(texts, symbols, rng, delay=9):
     pixels, lines = zip(*(painted(ids, rng, delay) for ids in texts), strict=True)
     sources = map(Source, pixels, texts, find_cuts(lines, symbols, likely_delays(lines)[0]))
-    return Splicer(dict(enumerate(sources)), stand_alone(symbols)), rng
+    return Splicer(dict(enumerate(sources)), stand_alone(symbols))
 
 
 def words_of(ids):
@@ -137,9 +141,7 @@ def test_coherent_splices_put_only_those_symbols_together_that_the_lines_do(cohe
     rng, symbols = np.random.default_rng(0), SCRIPTS["latin"]
     words = [[1, 2, 3], [4, 2, 5, 6], [6, 1]]
     texts = [[i for n in rng.integers(3, size=6) for i in (*words[n], 0)][:-1] for _ in range(20)]
-    pixels, lines = zip(*(painted(ids, rng, 9) for ids in texts), strict=True)
-    sources = map(Source, pixels, texts, find_cuts(lines, symbols, likely_delays(lines)[0]))
-    splicer = Splicer(dict(enumerate(sources)), stand_alone(symbols))
+    splicer = splicer_of_texts(texts, symbols, rng)
     splices = [splicer.splice(base, rng, coherence) for base in splicer.sources]
     known = {pair for ids in texts for pair in itertools.pairwise(ids)}
     made = {pair for splice in splices for pair in itertools.pairwise(splice.ids)}
