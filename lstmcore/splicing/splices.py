@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
+from lstmcore.images.warping import Frame, warp
 from lstmcore.splicing.cuts import Cuts, ink_profile
 from lstmcore.text.alphabet import SPACE
 
@@ -20,6 +20,8 @@ FOREIGN_SHARE = 0.4  # of the runs; the others come from the line whose place th
 RARITY = 0.5  # A foreign piece is drawn by its rarest symbol's count to the power of minus this.
 MOST_ZOOM = 1.4
 MOST_TRIES = 400
+
+_LEVELS = np.arange(256)
 
 
 class Source(NamedTuple):
@@ -169,21 +171,17 @@ class Splicer:
         if run.line == base:
             return pixels
         own, wanted, shrink = self._looks[run.line], self._looks[base], self._shrink(run.line, base)
-        moved = Image.fromarray(pixels).transform(
-            (self._width(run, base), len(self.sources[base].pixels)),
-            Image.Transform.AFFINE,
-            (shrink, 0, 0, 0, shrink, own.middle - shrink * wanted.middle),
-            Image.Resampling.BILINEAR,
-            fillcolor=round(own.paper),
-        )
-        if own[2:] == wanted[2:]:
-            return np.asarray(moved)
-        gain = (wanted.paper - wanted.ink) / max(own.paper - own.ink, 1)
-        levels = (np.arange(256) - own.paper) * gain + wanted.paper
-        return levels.clip(0, 255).astype(np.uint8)[np.asarray(moved)]
+        height, width = len(self.sources[base].pixels), self._width(run, base)
+        middle = shrink * width / 2, own.middle + shrink * (height / 2 - wanted.middle)
+        frame = Frame(middle, across=(shrink * width, 0.0), down=(0.0, shrink * height))
+        gain = max(wanted.paper - wanted.ink, 1) / max(own.paper - own.ink, 1)
+        levels = np.clip((_LEVELS - own.paper) * gain + wanted.paper, 0, 255).astype(np.uint8)
+        return warp(pixels, frame, (height, width), round(own.paper), levels)
 
 
 def _look_of(pixels: np.ndarray) -> _Look:
     below = np.cumsum(ink_profile(pixels.T)) + 1e-6
-    top, middle, bottom = np.interp([0.2, 0.5, 0.8], below / below[-1], np.arange(len(below)))
-    return _Look(middle, max(bottom - top, 1), *np.percentile(pixels[::2, ::2], [2, 75]).tolist())
+    rows = np.arange(len(below))
+    top, middle, bottom = np.interp([0.2, 0.5, 0.8], below / below[-1], rows).tolist()
+    ink, paper = np.percentile(pixels[::2, ::2], [2, 75]).tolist()
+    return _Look(middle, max(bottom - top, 1.0), ink, paper)
