@@ -24,7 +24,7 @@ from lstmcore.plan.request import Request
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Task = Callable[[], None]
+Task = Callable[[], object]
 
 CHORES_AT_ONCE = 8
 LINES_PER_SMALL_TASK = 2  # Tasks of one line would take a third more time in all.

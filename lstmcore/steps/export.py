@@ -8,7 +8,6 @@ from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document, write_document
 from lstmcore.engine.workers import Workers
 from lstmcore.evaluation.judging import Candidate, clearly_better
-from lstmcore.evaluation.line_set import LineSet
 from lstmcore.files import write_atomically
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
@@ -154,8 +153,7 @@ def _blend(trained: Candidate, start: Candidate, decided: Decisions) -> Candidat
 
 
 def _measure_kept(chosen: Candidate, start: Candidate, notes: Notes, decided: Decisions) -> None:
-    texts, images = zip(*DrawnLines(notes.rehearsal[:CHECK_LINES]), strict=True)
-    lines = LineSet(texts, texts, [image.view for image in images])
+    lines = DrawnLines(notes.rehearsal[:CHECK_LINES]).line_set()
     before, after = start.read(lines).cer, chosen.read(lines).cer
     decided.kept = {"by": "rehearsal", "lines": len(lines), "start_cer": before, "cer": after}
     decided.notes.append(

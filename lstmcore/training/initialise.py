@@ -58,7 +58,7 @@ def initialise(
     if start and keeping:
         from lstmcore.training.rehearsal import write_rehearsal
 
-        rehearsal = write_rehearsal(start, model.codec, finetune, settings.seed)
+        rehearsal = write_rehearsal(start, model.codec, finetune, settings.seed, cores)
 
     lacking = model.codec.missing(texts)
     added = start.codec.missing(texts) - lacking if start else Counter[str]()

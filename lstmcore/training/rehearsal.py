@@ -17,6 +17,7 @@ from lstmcore.config.finetune import FinetuneSettings
 from lstmcore.engine.line_outputs import all_read
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
+from lstmcore.evaluation.line_set import LineSet
 from lstmcore.metrics import ErrorCounts, count_errors
 from lstmcore.model.model import Model
 from lstmcore.rendering.fonts import Font, bundled_font, can_shape
@@ -49,7 +50,9 @@ class _Trial(NamedTuple):
     cer: float
 
 
-def write_rehearsal(start: Model, codec: Codec, finetune: FinetuneSettings, seed: int) -> Script:
+def write_rehearsal(
+    start: Model, codec: Codec, finetune: FinetuneSettings, seed: int, cores: int | None = 1
+) -> Script:
     """Choose the lines, or none if no font shows what the start model knows.
 
     The first CHECK_LINES are not for training. `codec` is that of the model to be trained.
@@ -60,7 +63,7 @@ def write_rehearsal(start: Model, codec: Codec, finetune: FinetuneSettings, seed
     fonts = {name: Font(_font_file(name)) for name in names}
     order = is_in_reading_order(start.codec, start.dictionaries)
     words = random_words(start.codec, start.dictionaries, seed, order)
-    with Workers(1) as workers:
+    with Workers(cores) as workers:
         reader = Recognizer(start, workers, NEWEST, dictionaries=False)
         trials = list(_try_fonts(fonts, words, codec, reader))
     served = cycle(trial for trial in trials if trial.cer <= MAX_CER)
@@ -78,6 +81,11 @@ class DrawnLines(Sequence[tuple[str, np.ndarray]]):
 
     def __getitem__(self, index: Any) -> Any:
         return self._script[index][0], self._draw(index)
+
+    def line_set(self) -> LineSet:
+        """Leave the drawing to whoever reads the lines."""
+        texts = [text for text, _ in self._script]
+        return LineSet(texts, texts, [partial(self._draw, index) for index in range(len(self))])
 
     def _image(self, index: int) -> np.ndarray:
         text, font = self._script[index]
@@ -97,8 +105,8 @@ def _try_fonts(
         if sum(map(usable, sample)) >= MIN_COVERAGE * len(sample):
             texts = _lines(filter(usable, words))
             script = [(text, name) for text in islice(texts, LINES_TRIED)]
-            truths, images = zip(*DrawnLines(script), strict=True)
-            errors = map(count_errors, truths, all_read(reader.stream_texts(images)))
+            lines = DrawnLines(script).line_set()
+            errors = map(count_errors, lines.truths, all_read(reader.stream_texts(lines.images)))
             yield _Trial(name, texts, sum(errors, ErrorCounts()).cer)
 
 

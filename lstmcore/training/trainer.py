@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from lstmcore.config.settings import Settings
 from lstmcore.config.train import STAGES
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document
-from lstmcore.engine.gradients import Gradients, Outcome
+from lstmcore.engine.gradients import Gradients, Outcome, Task
 from lstmcore.engine.workers import Workers
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
@@ -76,11 +76,7 @@ class Trainer:
         )
         self.optimiser = Optimiser(recipe.matrices, recipe.method, recipe.limits, workers.map)
         invert, rehearsal = inputs.settings.data.invert, inputs.notes.rehearsal[CHECK_LINES:]
-        rehearsed = DrawnLines(rehearsal)
-        if state.stage:  # The first stage is short, and needs only some of them.
-            needed = min(len(rehearsed), self.lines_rehearsed(len(inputs.minibatches)))
-            workers.map(rehearsed.__getitem__, range(needed))
-        self._feed = Feed(inputs.corpus, inputs.model, invert, True, rehearsed)
+        self._feed = Feed(inputs.corpus, inputs.model, invert, True, DrawnLines(rehearsal))
         self._lookahead = Lookahead(self._feed.prepare)
         self._debugger = Debugger(self._feed, inputs.model, recipe.settings, debug_folder)
         self._mixer = Mixer(self._feed, inputs.model, recipe, inputs.drafts, workers)
@@ -94,10 +90,10 @@ class Trainer:
         return self.inputs.minibatches.lines_before(self.state.step)
 
     def lines_rehearsed(self, step: int) -> int:
-        """Count the rehearsal lines of the minibatches before this one."""
-        notes = self.inputs.notes
-        share = notes.keeping if notes.rehearsal else 0
-        return int(share * self.inputs.minibatches.lines_before(step))
+        """Count the rehearsal lines of the minibatches before this one. They fill whole tasks."""
+        notes, minibatches = self.inputs.notes, self.inputs.minibatches
+        due = notes.keeping * minibatches.lines_before(step) if notes.rehearsal else 0
+        return int(due - due % minibatches.lines_per_task)
 
     @cached_property
     def validator(self) -> Validator:
@@ -151,9 +147,7 @@ class Trainer:
         share = schedule.rate_share(self.recipe, learner.moments.steps, self.lines_drawn)
         phase, following = (state.stage, state.measured is None), state.step + 1
         draws = self._lookahead.take((state.step, phase)) or self.draws(state.step)
-        chores = (
-            self._lookahead.plan((following, phase), self.draws(following)) if look_ahead else []
-        )
+        chores = self._chores(following, phase) if look_ahead else []
         gradient, visits = self.gradient(learner.weights, draws, chores)
         own = len(self.inputs.minibatches[state.step])
         draws, visits = draws[:own], visits[:own]  # Rehearsal counts in no error rate.
@@ -187,7 +181,8 @@ class Trainer:
         """Decide all that is random about a minibatch, from the seed and the step alone."""
         settings, lines = self.recipe.settings, self.inputs.minibatches[step]
         rng = np.random.default_rng([self.inputs.settings.seed, step, _DRAW_STREAM])
-        own, lines = len(lines), [*lines, *self._rehearsed(step)]
+        rehearsed = sorted(self._rehearsed(step), key=lambda line: self._feed.truth(line).width)
+        own, lines = len(lines), [*lines, *rehearsed]
         minibatch_seed, *seeds = rng.integers(2**31, size=len(lines) + 1).tolist()
         turned = (rng.random(len(lines)) < 0.5).tolist()
         clamped = (rng.random(len(lines)) < CLAMPED_SHARE).tolist()
@@ -215,7 +210,7 @@ class Trainer:
         return draws
 
     def gradient(
-        self, weights: np.ndarray, draws: list[Draw], chores: Sequence[Callable[[], None]] = ()
+        self, weights: np.ndarray, draws: list[Draw], chores: Sequence[Task] = ()
     ) -> tuple[np.ndarray | None, list[Visit]]:
         """Return the summed gradient, None if no line is usable, and a visit for each draw."""
         usable = [draw for draw in draws if not draw.truth.obstacle]
@@ -275,11 +270,16 @@ class Trainer:
             state.measured = learner.averaged.copy()
             self.tell("finishing", "The model is set aside to be scored, and trains on all lines.")
 
+    def _chores(self, step: int, phase: Hashable) -> list[Task]:
+        """Prepare a coming minibatch, and render the rehearsal lines of the one after it."""
+        later = self._rehearsed(step + 1) if step + 1 < len(self.inputs.minibatches) else []
+        rendering = [partial(self._feed.truth, line) for line in later]
+        return [*rendering, *self._lookahead.plan((step, phase), self.draws(step))]
+
     def _rehearsed(self, step: int) -> list[int]:
-        """Take the rehearsal lines in turn, and sort those of a minibatch by width."""
+        """Take the rehearsal lines in turn."""
         turns = range(self.lines_rehearsed(step), self.lines_rehearsed(step + 1))
-        lines = (len(self.inputs.corpus) + turn % len(self._feed.extra) for turn in turns)
-        return sorted(lines, key=lambda line: self._feed.truth(line).width)
+        return [len(self.inputs.corpus) + turn % len(self._feed.extra) for turn in turns]
 
     def _measure(self) -> Review:
         state, learner, interval = self.state, self.state.learner, self.state.interval
