@@ -30,7 +30,7 @@ _KERNELS: list[Any] = []
 
 def kernel(function: Function) -> Function:
     """Compile on first call from Python and cache. It runs without the GIL and cannot allocate."""
-    with _cache_for(function):
+    with cache_for(function):
         compiled = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     _KERNELS.append(compiled)
     return cast(Function, compiled)
@@ -44,7 +44,7 @@ def helper(function: Function) -> Function:
 
 def callback(function: Callable[..., None], signature: Any) -> Any:
     """Compile now and cache a function that kernels call through its `address`."""
-    with _cache_for(function):
+    with cache_for(function):
         return numba.cfunc(signature, cache=True, **_OPTIONS)(function)
 
 
@@ -58,7 +58,7 @@ def cached_signatures(function: Callable[..., Any]) -> list[Any]:
 
     Numba has no public way to ask. If its own changes, each job loads its kernels itself.
     """
-    with _cache_for(function), suppress(AttributeError):
+    with cache_for(function), suppress(AttributeError):
         return [signature for signature, *_ in FunctionCache(function)._cache_file._load_index()]
     return []
 
@@ -72,7 +72,8 @@ def load_cached_kernels() -> Iterator[None]:
 
 
 @contextmanager
-def _cache_for(function: Callable[..., Any]) -> Iterator[None]:
+def cache_for(function: Callable[..., Any]) -> Iterator[None]:
+    """Have what is decorated in the block cached in the folder of this function's package."""
     before = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent, before)
     try:

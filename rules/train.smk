@@ -1,13 +1,15 @@
 # Rolling checkpoints are not declared as outputs: Snakemake would delete them when a job dies.
 
+TRAINS_WITH = ["seed", "train", "optimization", "data.invert"]
+
 
 rule train:
     """Train one stage."""
     input:
         settings=steps.settings(
             "train",
-            version=10,
-            reads=["seed", "train", "optimization", "data.invert"],
+            version=11,
+            reads=[*TRAINS_WITH, "device"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -22,6 +24,7 @@ rule train:
     resources:
         mem_mb=steps.memory,
         runtime=steps.minutes,
+        gpu=steps.gpus,
     params:
         step=steps.command,
     shell:
@@ -57,8 +60,8 @@ rule train_worker:
     input:
         settings=steps.settings(
             "train_worker",
-            version=7,
-            reads=["seed", "train", "optimization", "data.invert", "distribute"],
+            version=8,
+            reads=[*TRAINS_WITH, "device", "distribute"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -71,6 +74,7 @@ rule train_worker:
     resources:
         mem_mb=steps.memory,
         runtime=steps.minutes,
+        gpu=steps.gpus,
     params:
         step=steps.command,
     shell:
@@ -83,7 +87,7 @@ rule average_workers:
         settings=steps.settings(
             "average_workers",
             version=3,
-            reads=["seed", "train", "optimization", "data.invert", "distribute"],
+            reads=[*TRAINS_WITH, "distribute"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,

@@ -57,7 +57,8 @@ def _train(job: Job, stage: int, inputs: TrainingInputs, previous: Path, output:
         trainer = Trainer(inputs, state, workers, job.destination / layout.DEBUG)
         if stage == 0 and not resumed:
             _announce(trainer)
-            advise_on_cores(inputs.minibatches, workers.cores)
+            if job.settings.device == "cpu":
+                advise_on_cores(inputs.minibatches, workers.cores)
         with Progress("Training", trainer.recipe.lines, done=trainer.lines_drawn) as progress:
             if resumed:
                 log.info("Continuing where it stopped, at %.0f%%.", 100 * progress.share)

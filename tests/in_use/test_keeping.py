@@ -8,6 +8,7 @@ import pytest
 from benchmarks.displays import write_display_lines
 from lstmcore.config.finetune import FinetuneSettings
 from lstmcore.images.decode import encode_png
+from lstmcore.model.store import read_notes
 from lstmcore.rendering.fonts import bundled_font
 from lstmcore.rendering.job import render_line
 from lstmcore.tessformat.loading import load_model
@@ -15,6 +16,7 @@ from lstmcore.tessformat.traineddata import write_traineddata
 from lstmcore.text.wordgraph import Dictionaries
 from lstmcore.text.wordlists import word_graph
 from lstmcore.training.rehearsal import BUNDLED_FONTS, write_rehearsal
+from tests.training.toy import Toy
 
 ENGLISH = [
     "It was the best of times, it was the worst of times,",
@@ -60,6 +62,15 @@ def test_without_a_font_the_weights_stay_near_the_start(train, stock_model, stoc
     assert any("No font" in note for note in metrics["notes"])
     test = write_display_lines(tmp_path / "test", 30, seed=1)
     assert stock_errors(results / "model.traineddata", test).cer < 3
+
+
+@pytest.mark.slow
+def test_the_cores_change_no_bit_of_a_rehearsed_fine_tune(stock_model, tmp_path):
+    lines = write_display_lines(tmp_path / "lines", 12, seed=0)
+    changes = {"start_model": str(stock_model("eng")), "network__spec": None, "train__epochs": 4}
+    one, two = (Toy(lines, tmp_path / str(cores), **changes).train(cores) for cores in (1, 2))
+    assert read_notes(one.start).rehearsal
+    np.testing.assert_array_equal(one.weights, two.weights)
 
 
 def rehearsal_of(model, **settings):
