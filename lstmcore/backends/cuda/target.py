@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba import config, cuda
 from numba.cuda import types
-from numba.cuda.cudadrv.error import CudaDriverError, CudaSupportError
+from numba.cuda.cudadrv.error import CudaDriverError
 from numba.cuda.extending import intrinsic
 
 from lstmcore.errors import LstmcoreError
@@ -84,16 +84,23 @@ def exchange(value: float, distance: int) -> float:
     return cuda.shfl_xor_sync(_WHOLE_WARP, value, distance)
 
 
+@kernel
+def _nothing(operands: int, told: int, lines: int, scratch: int) -> None:
+    """Shows whether kernels can be compiled for this GPU, and run on it."""
+
+
 class Gpu:
     """The first visible GPU. It does what it is asked for in order, while the caller goes on."""
 
     def __init__(self) -> None:
         try:
             self._stream = cuda.stream()
-        except (CudaSupportError, CudaDriverError) as error:
+            _nothing[1, 1, self._stream](0, 0, 0, 0)
+        except Exception as error:  # The driver, the compiler and the linker each have their own.
             raise LstmcoreError(
-                "device is cuda, but no NVIDIA GPU can be used. See that nvidia-smi lists one, "
-                f"or train with --device cpu. CUDA says: {' '.join(str(error).split())}"
+                "device is cuda, but no NVIDIA GPU can be used. See that nvidia-smi lists one, and "
+                "that its CUDA version fits the extra that you installed, cuda12 or cuda13. "
+                f"CUDA says: {' '.join(str(error).split())}"
             ) from error
 
     def allocate(self, size: int) -> tuple[Any, int]:
