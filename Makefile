@@ -1,10 +1,10 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 # Neighbouring tests stay with one worker, which then makes their fixtures once.
 PARALLEL ?= --numprocesses 2 --dist worksteal
 
-.PHONY: help install demo test test-quick test-oldest lint data benchmarks config picture screenshot test-slurm test-arm
+.PHONY: help install demo test test-quick lint data benchmarks config picture screenshot test-slurm test-arm
 
 help:  ## List the targets.
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -19,9 +19,6 @@ test: $(INSTALLED)  ## Run all tests.
 
 test-quick: $(INSTALLED)  ## Run the tests that are not marked slow (under two minutes).
 	$(BIN)/pytest $(PARALLEL) -m 'not slow'
-
-test-oldest:  ## Run those, and the main job from a wheel, on the oldest dependencies allowed.
-	PYTHON=$(PYTHON) scripts/with-oldest $(PARALLEL) -k 'not slow or test_wheel'
 
 lint: $(INSTALLED)  ## Check style, types and layers.
 	$(BIN)/ruff check .
@@ -51,9 +48,12 @@ test-slurm: $(INSTALLED)  ## Test the cluster profiles on a private Slurm (Debia
 test-arm:  ## Test the kernels and a tiny run on emulated Arm (Debian, as root).
 	scripts/on-arm -m pytest tests/test_arm.py tests/engine/test_gradients.py -k 'not finite_differences and not naive'
 
-$(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || test -x $(BIN)/python || \
-		{ echo "lstmcore needs Python 3.11 or later. Name one: make PYTHON=python3.11"; exit 1; }
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+# An environment that an older Python made is replaced.
+RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null
+
+$(INSTALLED): pyproject.toml constraints.txt .python-version
+	@$(BIN)/python $(RECENT) || $(PYTHON) $(RECENT) || \
+		{ echo "lstmcore needs Python 3.14. Name one: make PYTHON=/path/to/python3.14"; exit 1; }
+	@test -x $(BIN)/pip && $(BIN)/python $(RECENT) || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@

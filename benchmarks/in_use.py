@@ -51,7 +51,8 @@ def pages() -> None:
         return [name, *(f"{rate:.2f}" for rate in (*rates, score(model, data(TEST))))]
 
     table(
-        "Model, Colour pages, Thresholded pages, `fraktur/test`", map(row, models, models.values())
+        "Model, Colour pages, Thresholded pages, `fraktur/test`",
+        map(row, models, models.values(), strict=True),
     )
 
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from PIL import Image
@@ -30,7 +30,6 @@ __all__ = ["Grid", "LstmcoreError", "Reader", "evaluate", "load_model", "recogni
 
 File = str | os.PathLike[str]
 Picture = File | np.ndarray | Image.Image
-Result = TypeVar("Result")
 
 
 def recognize(
@@ -50,7 +49,7 @@ def evaluate(
     grid: Grid | None = None,
     data: Mapping[str, Any] | None = None,
     **options: Any,
-) -> "Evaluation":
+) -> Evaluation:
     """Score a model; see `Reader.evaluate`. The other options are those of `Reader`."""
     with Reader(model, **options) as reader:
         return reader.evaluate(
@@ -119,7 +118,7 @@ class Reader:
         bag_rates: bool = False,
         grid: Grid | None = None,
         data: Mapping[str, Any] | None = None,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """Score the model on ground truth of any kind that training takes.
 
         `report` is an HTML file to write. `bag_rates` adds lstmeval's BCER and BWER, and `grid` a
@@ -161,12 +160,14 @@ class Reader:
                 from lstmcore.report.standalone import write_model_report
 
                 write_model_report(Path(report), self._path, scored, faults, vertical)
-        results = tuple(map(assessment.LineResult, lines.names, lines.truths, scored.printed))
+        results = tuple(
+            map(assessment.LineResult, lines.names, lines.truths, scored.printed, strict=True)
+        )
         rejected = tuple(fault for fault in faults if fault.rejected)
         return assessment.Evaluation(scored.scores, results, rejected, bcer, bwer, search)
 
 
-def _stream(
+def _stream[Result](
     read: Callable[[Iterable[LineImage]], Iterator[Result | LstmcoreError]],
     images: Picture | Iterable[Picture],
 ) -> Iterator[Result | LstmcoreError]:

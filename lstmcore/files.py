@@ -113,8 +113,7 @@ def remove_leftovers(path: Path) -> None:
 
 def available_cores() -> int:
     """Count the cores that this process may run on, within a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *_quotas()])
+    return min([os.process_cpu_count() or 1, *_quotas()])
 
 
 def _quotas() -> Iterator[int]:

@@ -12,14 +12,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 from numba.core.registry import cpu_target
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 ROOM_FOR_KERNELS = 4 << 20  # bytes
 
@@ -28,7 +26,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 _KERNELS: list[Any] = []
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call from Python and cache. It runs without the GIL and cannot allocate."""
     with cache_for(function):
         compiled = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
@@ -36,7 +34,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels of the same package call."""
     compiled = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     return cast(Function, compiled)

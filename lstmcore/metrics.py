@@ -1,15 +1,12 @@
 """Error rates: true edit distances, and the bag counts that Tesseract's trainer prints."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from lstmcore.text.normalise import clean
-
-Item = TypeVar("Item", int, str)
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class ErrorCounts:
     words: int = 0
     lines: int = 0
 
-    def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
+    def __add__(self, other: ErrorCounts) -> ErrorCounts:
         return ErrorCounts(
             self.character_errors + other.character_errors,
             self.characters + other.characters,
@@ -68,6 +65,6 @@ def bag_word_error(truth: str, text: str) -> float:
     return (len(words) - _shared(words, text.split(" "))) / max(len(words), 1)
 
 
-def _shared(one: list[Item], other: list[Item]) -> int:
+def _shared[Item: (int, str)](one: list[Item], other: list[Item]) -> int:
     """Count what two bags have in common, which is the longest subsequence once both are sorted."""
     return LCSseq.similarity(sorted(one), sorted(other))

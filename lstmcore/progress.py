@@ -72,7 +72,7 @@ class Progress:
         handlers = logging.getLogger("lstmcore").handlers
         self._consoles = [handler for handler in handlers if isinstance(handler, Console)]
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         self._show(f"{self.description} {self._bar()}")
         return self
 

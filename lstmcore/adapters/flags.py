@@ -6,11 +6,9 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import Field, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from lstmcore.errors import LstmcoreError
-
-Flags = TypeVar("Flags")
 
 BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
@@ -32,7 +30,7 @@ def flag(default: Any, description: str) -> Any:
     return field(default=value, metadata={"type": kind, "description": description})
 
 
-def parse(program: str, kind: type[Flags], arguments: Sequence[str]) -> Flags | None:
+def parse[Flags](program: str, kind: type[Flags], arguments: Sequence[str]) -> Flags | None:
     """Read `--flag value`, `--flag=value` and bare booleans, with one dash or two.
 
     Returns None after answering `--help` or `--version`.
@@ -91,7 +89,7 @@ def _next_value(name: str, expected: type, pending: deque[str]) -> str:
 def _convert(name: str, expected: type, text: str) -> Any:
     try:
         value = BOOLEANS[text] if expected is bool else expected(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         value = math.nan
     if isinstance(value, float) and not math.isfinite(value):
         raise LstmcoreError(f"--{name} takes {KINDS[expected]}, but was given {text!r}.")

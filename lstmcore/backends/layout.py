@@ -5,7 +5,7 @@ gradient's address), so binding a plan to a micro-batch is one small matrix prod
 """
 
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Layout:
         self._weights, self._gradient_format = weights, gradient_format
         operands = [self._operands(command) for command in plan.commands]
         starts = [0, *accumulate(map(len, operands))]
-        self.rows = list(map(slice, starts, starts[1:]))  # of each command
+        self.rows = [slice(*pair) for pair in pairwise(starts)]  # of each command
         self._table = np.array([each for found in operands for each in found], np.int64)
 
     def bind(self, units: int, lines: int, arena: int, gradient: int) -> np.ndarray:

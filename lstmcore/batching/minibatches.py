@@ -48,7 +48,7 @@ class Minibatches:
     def lines_before(self, step: int) -> int:
         return int(self.offsets[min(step, len(self))])
 
-    def with_last_again(self, steps: int) -> "Minibatches":
+    def with_last_again(self, steps: int) -> Minibatches:
         """Add the last so many minibatches once more."""
         start = self.offsets[-1 - steps]
         lines = np.concatenate([self.lines, self.lines[start:]])

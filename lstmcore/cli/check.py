@@ -64,11 +64,11 @@ def command(
         raise LstmcoreError(obstacle)
 
 
-def _aligned(settings: "Settings", cores: int | None) -> "Aligned":
+def _aligned(settings: Settings, cores: int | None) -> Aligned:
     """Align all pages with plain text when the first is met, as a run does before it adapts."""
 
     @cache
-    def align() -> "Aligned":
+    def align() -> Aligned:
         from lstmcore.engine.workers import Workers
         from lstmcore.pages.aligning import align_once
         from lstmcore.pages.texts import pages_of_run
@@ -79,7 +79,7 @@ def _aligned(settings: "Settings", cores: int | None) -> "Aligned":
     return lambda text, image: align()(text, image)
 
 
-def _misfits(survey: "Survey", settings: "Settings") -> dict[int, "Fault"]:
+def _misfits(survey: Survey, settings: Settings) -> dict[int, Fault]:
     """Find the lines that the run's first model could not be trained on."""
     from lstmcore.corpus.fitting import label_fault
     from lstmcore.corpus.splitting import TEST

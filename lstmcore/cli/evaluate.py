@@ -114,7 +114,7 @@ def _refuse_idle_options(names: set[str], when: str) -> None:
             raise click.UsageError(f"{spelt} works {when} --pages.")
 
 
-def _summary(found: "Evaluation") -> Iterator[str]:
+def _summary(found: Evaluation) -> Iterator[str]:
     scores = found.scores
     for rate, unit in (("cer", "character"), ("wer", "word")):
         low, high = scores[f"{rate}_interval"]

@@ -94,7 +94,7 @@ def command(
     click.echo("\n".join(listing.tabulate(savings)))
 
 
-def _from_kaldi(path: Path, current: "OptimizeOptions") -> "OptimizeOptions":
+def _from_kaldi(path: Path, current: OptimizeOptions) -> OptimizeOptions:
     from lstmcore.plan.kaldi_io import read_options
 
     try:

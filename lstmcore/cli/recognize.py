@@ -69,7 +69,7 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _text_line(result: "Reading | str | LstmcoreError") -> str:
+def _text_line(result: Reading | str | LstmcoreError) -> str:
     if isinstance(result, LstmcoreError):
         return ""
     return result if isinstance(result, str) else f"{result.confidence:.1f}\t{result.text}"

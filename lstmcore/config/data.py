@@ -87,7 +87,7 @@ class DataSettings(Section):
                 ) from error
         return patterns
 
-    def for_model(self, start_model: str | None) -> "DataSettings":
+    def for_model(self, start_model: str | None) -> DataSettings:
         """Return these settings with `vertical` decided."""
         if self.vertical is not None:
             return self

@@ -72,7 +72,7 @@ def locate(rows: Sequence[Correction], names: Sequence[str]) -> dict[int, Correc
     return {position: row for _, position, row in sorted(matches)}
 
 
-def apply_corrections(data: "DataSettings", lines: Sequence[Line]) -> Outcome:
+def apply_corrections(data: DataSettings, lines: Sequence[Line]) -> Outcome:
     """Change the texts of `lines` in place. The user's replacements hold for corrections too.
 
     Count copies once before, or one would take an excluded line's place.

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from lstmcore.errors import InputError, LstmcoreError
 
@@ -11,8 +10,6 @@ NOT_ALIGNED = "not aligned"
 # A line that nobody transcribed, or that the user leaves out, is not a loss.
 NO_LOSS = frozenset({"not transcribed", "excluded", "no ground truth", NOT_ALIGNED})
 EXAMPLES_PER_KIND = 3
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +41,12 @@ class Fault:
         """What it adds to a total: rejections count by the line, and a remark counts once."""
         return self.lines if self.rejected else 1
 
-    def as_remark(self) -> "Fault":
+    def as_remark(self) -> Fault:
         """Return the same fault, but one that counts no line as rejected."""
         return replace(self, rejected=False)
 
     @classmethod
-    def from_error(cls, kind: str, where: str, error: LstmcoreError) -> "Fault":
+    def from_error(cls, kind: str, where: str, error: LstmcoreError) -> Fault:
         """Record an error as the fault of one file or line."""
         if isinstance(error, InputError):
             return cls(kind, where, error.cause, error.remedy)
@@ -96,7 +93,7 @@ def _story(fault: Fault) -> tuple[str, str]:
     return fault.cause, fault.remedy
 
 
-def _commonest_first(
+def _commonest_first[Key](
     faults: Iterable[Fault], key: Callable[[Fault], Key]
 ) -> list[tuple[Key, list[Fault]]]:
     groups = defaultdict(list)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lstmcore.corpus.store import Corpus
 
 
-def unfit_lines(model: Model, corpus: "Corpus", lines: Iterable[int]) -> list[Fault]:
+def unfit_lines(model: Model, corpus: Corpus, lines: Iterable[int]) -> list[Fault]:
     """Reject those of some stored lines that the model cannot learn."""
     names, sizes, texts = corpus.names, corpus.sizes, corpus.texts
     faults = (label_fault(model, names[line], sizes[line], texts[line]) for line in lines)

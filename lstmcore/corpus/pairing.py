@@ -84,7 +84,7 @@ class Resolver:
         """Find the file of a link, which may be escaped as in a URL."""
         return self.file_in(folder, link) or self.file_in(folder, unquote(link))
 
-    def image_sisters(self, folder: str) -> "ImageFolders":
+    def image_sisters(self, folder: str) -> ImageFolders:
         """Offer the sisters of a folder, with those of their images that have no text."""
         pool = ImageFolders()
         for sister in self.sisters(folder):
@@ -227,7 +227,7 @@ def _most_alike(path: str, folders: list[str]) -> list[str]:
 
 def _likeness(first: str, second: str) -> int:
     paths = _parts(first), _parts(second)
-    shared = sum(takewhile(bool, map(operator.eq, *paths)))
+    shared = sum(takewhile(bool, map(operator.eq, *paths, strict=False)))
     words = (set(re.findall(r"[^\W\d_]+|\d+", " ".join(path[shared:]).lower())) for path in paths)
     return len(set.intersection(*words))
 

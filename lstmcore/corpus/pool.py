@@ -9,20 +9,16 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from lstmcore.errors import LstmcoreError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 WATCHER = "watcher"
 """The name of a thread that only sleeps and looks, and so holds no lock that a fork would need."""
 
 
-def map_in_order(
+def map_in_order[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], threads: int, processes: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield the results in order, never working far ahead of the consumer.
 
     Two or more `processes` take the place of the threads, for work that holds the GIL.

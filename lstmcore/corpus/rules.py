@@ -42,7 +42,7 @@ class Rules:
         self._met: Counter[_Rule] = Counter()
 
     @classmethod
-    def of(cls, data: "DataSettings") -> "Rules":
+    def of(cls, data: DataSettings) -> Rules:
         """Take the rules of the settings."""
         return cls(data.replace, data.exclude_names, data.exclude_texts, data.exclude_patterns)
 

@@ -27,7 +27,7 @@ class Ink(NamedTuple):
     profile: bytes
     is_bilevel: bool
 
-    def correlation(self, other: "Ink") -> float:
+    def correlation(self, other: Ink) -> float:
         """Return 1 for the same spread, and about 0 for that of another line."""
         first, second = (np.frombuffer(ink.profile, np.int8).astype(float) for ink in (self, other))
         return float(first @ second / max(np.sqrt(first @ first * (second @ second)), 1))

@@ -29,12 +29,12 @@ _BLOCK_BYTES = 8 * 2**20
 def store_sources(
     path: Path,
     key: str,
-    settings: "Settings",
+    settings: Settings,
     cores: int | None,
     rendered: Sequence[Path] = (),
     trained_lines: bytes = b"",
-    aligned: "Aligned | None" = None,
-) -> "Survey":
+    aligned: Aligned | None = None,
+) -> Survey:
     """Check, split and store the lines of a run, or refuse them."""
     from lstmcore.corpus.survey import Survey  # Those who only read a corpus need not wait for it.
 
@@ -52,7 +52,7 @@ def store_sources(
     return survey
 
 
-def _write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
+def _write_corpus(file: h5py.File, survey: Survey, spool: IO[bytes]) -> None:
     """Store the lines of a survey, whose images lie in `spool`."""
     write_lines(file, survey.members, survey.faults, spool)
     if survey.uncorrected:
@@ -62,7 +62,7 @@ def _write_corpus(file: h5py.File, survey: "Survey", spool: IO[bytes]) -> None:
 
 
 def write_lines(
-    file: h5py.File, members: Sequence["Member"], faults: Sequence[Fault], spool: IO[bytes]
+    file: h5py.File, members: Sequence[Member], faults: Sequence[Fault], spool: IO[bytes]
 ) -> None:
     """Store all that a `Corpus` needs."""
     for name, strings in (
@@ -80,7 +80,7 @@ def write_lines(
     file.attrs["content_id"] = _copy_images(file, members, spool)
 
 
-def _copy_images(file: h5py.File, members: Sequence["Member"], spool: IO[bytes]) -> str:
+def _copy_images(file: h5py.File, members: Sequence[Member], spool: IO[bytes]) -> str:
     """Write the images end to end, and return a digest of all that training depends on."""
     images = file.create_dataset("images", (file["offsets"][-1],), np.uint8)
     content = hashlib.sha256(file["draws"][:].tobytes())

@@ -9,6 +9,7 @@ compiles their half.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ from lstmcore.decoding.words import (
     after_known,
     after_unknown,
 )
-from lstmcore.jit import Function, helper, kernel
+from lstmcore.jit import helper, kernel
 from lstmcore.text.alphabet import SPACE
 
 _MIN_CERTAINTY = -20.0
@@ -75,7 +76,7 @@ class _Frame(NamedTuple):
     floor: float  # no path below this score can win
 
 
-def _inlined(function: Function) -> Function:
+def _inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a helper that is always inlined, because passing its arrays costs more than its work."""
     compiled: Any = helper(function)
     compiled.targetoptions["forceinline"] = True

@@ -74,7 +74,7 @@ class Decoder:
         self._roots = self._root_nodes()
         self._threads = threading.local()
 
-    def weighted(self, dict_ratio: float, certainty_offset: float) -> "Decoder":
+    def weighted(self, dict_ratio: float, certainty_offset: float) -> Decoder:
         """Return a decoder with another ratio and offset, which shares this one's tables."""
         other = copy.copy(self)
         ratio, offset = np.float32(dict_ratio), float(certainty_offset)

@@ -31,7 +31,7 @@ class Executor:
         self._programs = {request.height: Program(plan, self.weights)}
         self._threads = threading.local()
 
-    def start(self, samples: Sequence[Sample], gradient: np.ndarray | None = None) -> "MicroBatch":
+    def start(self, samples: Sequence[Sample], gradient: np.ndarray | None = None) -> MicroBatch:
         """Run lines of one height forward. The results last until this thread's next start."""
         height = len(samples[0].pixels)
         if height not in self._programs:

@@ -28,7 +28,7 @@ class _Memory:
         self.device: Any = None
         self.address, self.host = 0, np.empty(0, np.uint8)
 
-    def hold(self, size: int, spare: float = 0.5) -> "_Memory":
+    def hold(self, size: int, spare: float = 0.5) -> _Memory:
         if size > self._size:
             self._gpu.wait()
             self.device, self._size = None, size + int(spare * size)
@@ -64,7 +64,7 @@ class GpuExecutor:
         for vector in (self.weights, self.gradient):
             self.gpu.upload(vector.host, vector.device)
 
-    def start(self, samples: Sequence[Sample]) -> "GpuBatch":
+    def start(self, samples: Sequence[Sample]) -> GpuBatch:
         """Run lines of one height forward. The results last until the next start."""
         height, network = len(samples[0].pixels), self.request.network
         if height not in self._programs:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
-from lstmcore.engine.gradients import Gradients, Item, Result, Task
+from lstmcore.engine.gradients import Gradients, Task
 from lstmcore.engine.outcomes import Example, Outcome, feasible_samples, hand_over
 from lstmcore.engine.samples import groups
 from lstmcore.engine.workers import Workers
@@ -43,7 +43,7 @@ class GpuGradients:
         request = Request(network, network.tallest_input, blank, frozen, dropout, gpu=True)
         self._executor = GpuExecutor(request, options)
 
-    def compute(
+    def compute[Item, Result](
         self,
         weights: np.ndarray,
         items: Sequence[Item],

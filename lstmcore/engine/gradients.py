@@ -7,7 +7,7 @@ summed in order, so the result does not depend on the number of cores.
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from lstmcore.network.network import Network
 from lstmcore.plan.commands import LINES_PER_TASK
 from lstmcore.plan.request import Request
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Task = Callable[[], object]
 
 CHORES_AT_ONCE = 8
@@ -61,7 +59,7 @@ class Gradients:
         self._executor = Executor(request, options, workers)
         self._slots: list[np.ndarray] = []
 
-    def compute(
+    def compute[Item, Result](
         self,
         weights: np.ndarray,
         items: Sequence[Item],

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from lstmcore.model.model import Model
 
 # An image, or a function that a worker calls to get it.
 LineImage = np.ndarray | Callable[[], np.ndarray]
-Result = TypeVar("Result")
 
 # After scaling. It also limits the columns of the lines that run together.
 MAX_WIDTH = 65_536
@@ -65,7 +64,7 @@ class LineOutputs:
         self._model, self._workers, self._treatment = model, workers, treatment
         self._forward = Forward(model.network, model.weights, model.quantised, options, workers)
 
-    def map(
+    def map[Result](
         self, images: Iterable[LineImage], use: Callable[[np.ndarray], Result]
     ) -> Iterator[Result | LstmcoreError]:
         """Yield `use(probabilities)` for each image in order, or the reason why it is unreadable.
@@ -117,7 +116,9 @@ class LineOutputs:
             size = min(most, len(lines), MAX_WIDTH // lines[-1].scaled.shape[1])
             yield [lines.pop() for _ in range(size)]
 
-    def _run(self, use: Callable[[np.ndarray], Result], task: list[_Line]) -> dict[int, Result]:
+    def _run[Result](
+        self, use: Callable[[np.ndarray], Result], task: list[_Line]
+    ) -> dict[int, Result]:
         outputs = self._probabilities(task)
         if threshold := self._treatment.invert_threshold:
             blank = self._model.codec.blank
@@ -147,7 +148,7 @@ def mean_certainty(probabilities: np.ndarray, blank: int) -> float:
     return float(steps.sum()) / (127 * max(len(frames), 1))
 
 
-def all_read(results: Iterable[Result | LstmcoreError]) -> list[Result]:
+def all_read[Result](results: Iterable[Result | LstmcoreError]) -> list[Result]:
     """Collect results, and raise the error of the first unreadable image."""
     collected = []
     for result in results:

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from threadpoolctl import threadpool_limits
 
 from lstmcore.files import available_cores
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Workers:
@@ -27,7 +24,9 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
         self._limits.restore_original_limits()
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """Apply `function` to each item and return the results in order.
 
         A task may call `map` itself: idle threads then help it, and it never waits for busy ones.
@@ -53,7 +52,7 @@ class Workers:
         return results
 
 
-def _pop(pending: list[Item]) -> Item | None:
+def _pop[Item](pending: list[Item]) -> Item | None:
     try:
         return pending.pop()
     except IndexError:

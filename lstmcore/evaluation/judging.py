@@ -28,7 +28,7 @@ def clearly_better(new: Scored, old: Scored) -> bool:
 
 
 def _errors(scored: Scored) -> np.ndarray:
-    counts = map(count_errors, scored.lines.truths, scored.texts)
+    counts = map(count_errors, scored.lines.truths, scored.texts, strict=True)
     return np.array([each.character_errors for each in counts], int)
 
 
@@ -54,16 +54,16 @@ class Candidate:
         lines = self.corpus.train
         return self.read(LineSet.of(self.corpus, lines[:: math.ceil(len(lines) / TRAINING_SAMPLE)]))
 
-    def changed(self, **fields: object) -> "Candidate":
+    def changed(self, **fields: object) -> Candidate:
         return replace(self, model=replace(self.model, **fields))  # type: ignore[arg-type]
 
-    def bare(self) -> "Candidate":
+    def bare(self) -> Candidate:
         """Return the model without dictionaries, and so with whole words."""
         return self.changed(
             dictionaries=Dictionaries(), codec=self.model.codec.with_exact_printing()
         )
 
-    def beats(self, other: "Candidate") -> bool:
+    def beats(self, other: Candidate) -> bool:
         """Whether this model is clearly better on the validation lines.
 
         Where those have too few errors to tell, they must not speak against it, and the training
@@ -74,7 +74,7 @@ class Candidate:
         ours, theirs = (_errors(each.validation).sum() for each in (self, other))
         return ours <= theirs < TELLING_ERRORS and clearly_better(self.training, other.training)
 
-    def matches(self, other: "Candidate") -> bool:
+    def matches(self, other: Candidate) -> bool:
         """Whether this model is as good on the validation lines and nearly so on the others."""
         no_worse = _errors(self.validation).sum() <= _errors(other.validation).sum()
         return no_worse and not clearly_better(other.training, self.training)

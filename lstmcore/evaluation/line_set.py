@@ -20,7 +20,7 @@ class LineSet:
     images: Sequence[Callable[[], np.ndarray]]
 
     @classmethod
-    def of(cls, corpus: "Corpus", indexes: Iterable[int]) -> "LineSet":
+    def of(cls, corpus: Corpus, indexes: Iterable[int]) -> LineSet:
         """Take some lines of a corpus."""
         chosen = [int(index) for index in indexes]
         return cls(
@@ -29,7 +29,7 @@ class LineSet:
             [partial(corpus.image, index) for index in chosen],
         )
 
-    def only(self, positions: Sequence[int]) -> "LineSet":
+    def only(self, positions: Sequence[int]) -> LineSet:
         """Keep the lines at these positions."""
         return LineSet(
             [self.names[position] for position in positions],
@@ -40,7 +40,7 @@ class LineSet:
     def __len__(self) -> int:
         return len(self.names)
 
-    def __add__(self, other: "LineSet") -> "LineSet":
+    def __add__(self, other: LineSet) -> LineSet:
         return LineSet(
             [*self.names, *other.names],
             [*self.truths, *other.truths],

@@ -34,7 +34,7 @@ class Scored:
     def cer(self) -> float:
         return self.scores["cer"]
 
-    def __add__(self, other: "Scored") -> "Scored":
+    def __add__(self, other: Scored) -> Scored:
         return Scored(self.lines + other.lines, self.printed + other.printed, self.seed)
 
 

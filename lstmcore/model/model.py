@@ -40,7 +40,7 @@ class Model:
         """Whether the model reads columns that have been turned to the left."""
         return VERTICAL_MARK in self.version
 
-    def to_int8(self) -> "Model":
+    def to_int8(self) -> Model:
         """Round the weights to 8 bits. `network.int8_obstacle` tells beforehand if this fails."""
         if self.quantised is not None:
             return self

@@ -1,12 +1,10 @@
 """The names under which a dataclass is stored, apart from the names that the code gives it."""
 
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
-
-Part = TypeVar("Part")
+from typing import Any
 
 
-class StoredForm(Generic[Part]):
+class StoredForm[Part]:
     """`names` lists what users' files hold, so none of them may change.
 
     Write `stored=field` where the field is called otherwise. A new field needs a default.

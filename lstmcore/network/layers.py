@@ -77,7 +77,7 @@ class Layer:
         return ()
 
     @property
-    def children(self) -> tuple["Layer", ...]:
+    def children(self) -> tuple[Layer, ...]:
         return ()
 
 

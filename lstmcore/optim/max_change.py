@@ -46,7 +46,7 @@ class Restraint:
 
 def restrain(norms: Sequence[float], limits: Limits) -> Restraint:
     """Limit each component's step, and then the norm of what is left."""
-    factors = tuple(map(_factor, norms, limits.components.values()))
+    factors = tuple(map(_factor, norms, limits.components.values(), strict=True))
     total = math.hypot(*(factor * norm for factor, norm in zip(factors, norms, strict=True)))
     return Restraint(limits, factors, _factor(total, limits.overall))
 
@@ -74,7 +74,7 @@ class MaxChangeStats:
         for name, factor in zip(restraint.limits.components, restraint.factors, strict=True):
             self.components[name] = self.components.get(name, 0) + (factor < 1)
 
-    def add(self, other: "MaxChangeStats") -> None:
+    def add(self, other: MaxChangeStats) -> None:
         self.overall += other.overall
         self.minibatches += other.minibatches
         self.non_finite += other.non_finite

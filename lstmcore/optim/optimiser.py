@@ -55,7 +55,7 @@ class Moments:
     steps: int = 0
 
     @classmethod
-    def zeros(cls, size: int) -> "Moments":
+    def zeros(cls, size: int) -> Moments:
         return cls(np.zeros(size, float32), np.zeros(size, float32))
 
 

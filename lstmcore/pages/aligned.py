@@ -58,7 +58,7 @@ class Alignment(NamedTuple):
         write_document(path, {"model": self.model, "pages": pages})
 
     @classmethod
-    def read(cls, path: Path, sources: Sequence[TextPage]) -> "Alignment":
+    def read(cls, path: Path, sources: Sequence[TextPage]) -> Alignment:
         document, pages = read_document(path), []
         if len(document["pages"]) != len(sources):
             raise InputError(path, "these are the lines of other pages", "Align the pages again.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,6 @@ class KnownPage:
 
     def __init__(self, page: Page, folder: Path) -> None:
         self.page = page
-        self._image: Image.Image | None = None
         if page.frames == 1:
             content = file_digest(page.file)
         else:  # The other pages of its file may have changed.
@@ -37,11 +37,9 @@ class KnownPage:
         with suppress(LstmcoreError):
             self._known = read_document(self._file)
 
-    @property
+    @cached_property
     def image(self) -> Image.Image:
-        # Python 3.11's cached_property would let only one thread decode at a time.
-        self._image = self._image or self.page.open()
-        return self._image
+        return self.page.open()
 
     def layouts(self) -> Layouts:
         if "layouts" not in self._known:

@@ -49,7 +49,7 @@ def rank_on_lines(
 
     def cer(numbers: list[int], readings: list[str]) -> float:
         truths = [texts[number] for number in numbers]
-        return sum(map(count_errors, truths, readings), ErrorCounts()).cer
+        return sum(map(count_errors, truths, readings, strict=True), ErrorCounts()).cer
 
     sample = "".join(texts[number] for number in spread(len(texts), SECOND_ROUND))
     return rank_installed(images, sample, cer, workers, digests, only_close)

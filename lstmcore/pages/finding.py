@@ -41,10 +41,10 @@ class LineBox(NamedTuple):
     def height(self) -> int:
         return self.bottom - self.top
 
-    def shares_row(self, other: "LineBox") -> bool:
+    def shares_row(self, other: LineBox) -> bool:
         return _mostly_within((self.top, self.bottom), (other.top, other.bottom))
 
-    def overlaps(self, other: "LineBox") -> bool:
+    def overlaps(self, other: LineBox) -> bool:
         """Whether both show the same ink. The boxes of neighbouring lines only graze each other."""
         across = (self.left, self.right), (other.left, other.right)
         return self.shares_row(other) and _mostly_within(*across)

@@ -18,10 +18,10 @@ class Stretch(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, symbols: Symbols, start: int = 0, end: int | None = None) -> "Stretch":
+    def of(cls, symbols: Symbols, start: int = 0, end: int | None = None) -> Stretch:
         return cls(symbols.codes[start:end], symbols.weights[start:end])
 
-    def reversed(self) -> "Stretch":
+    def reversed(self) -> Stretch:
         return Stretch(self.codes[::-1].copy(), self.weights[::-1].copy())
 
 

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from lstmcore.images.pages import BUDGET_MB, page_pixels
 from lstmcore.pages.scans import Page
@@ -12,8 +11,6 @@ from lstmcore.pages.scans import Page
 # What a page in colour takes, here and in the Tesseract that works on it.
 MB_PER_PAGE = 30
 BYTES_TO_FIND, BYTES_TO_READ = 7, 17  # for each pixel
-
-Result = TypeVar("Result")
 
 
 class _Budget:
@@ -41,7 +38,7 @@ _BUDGET = _Budget()
 _THREADS = ThreadPoolExecutor(BUDGET_MB // MB_PER_PAGE, "lstmcore-page")
 
 
-def with_room(
+def with_room[Result](
     page: Page, work: Callable[[], Result], bytes_per_pixel: int = BYTES_TO_FIND
 ) -> Result:
     """Do the work once the page fits beside the others. One that exceeds the budget goes alone.

@@ -24,10 +24,10 @@ class Size:
     per_unit: int = 0
     fixed: int = 0
 
-    def __add__(self, other: "Size") -> "Size":
+    def __add__(self, other: Size) -> Size:
         return Size(self.per_unit + other.per_unit, self.fixed + other.fixed)
 
-    def __sub__(self, other: "Size") -> "Size":
+    def __sub__(self, other: Size) -> Size:
         return Size(self.per_unit - other.per_unit, self.fixed - other.fixed)
 
     def __str__(self) -> str:
@@ -60,14 +60,14 @@ class View(NamedTuple):
     def length(self, axis: int) -> Size:
         return self.steps if axis == X else Size(0, self.planes)
 
-    def part(self, axis: int, length: Size, at_end: bool = False) -> "View":
+    def part(self, axis: int, length: Size, at_end: bool = False) -> View:
         """Take the first or last `length` steps along an axis."""
         start = self.length(axis) - length if at_end else ZERO
         if axis == X:
             return self._replace(step=self.step + start, steps=length)
         return self._replace(plane=self.plane + start.fixed, planes=length.fixed)
 
-    def inside(self, home: "View") -> "View":
+    def inside(self, home: View) -> View:
         """Return this view for when its buffer has become the view `home` of another."""
         start = self.plane + home.plane, self.step + home.step, self.column + home.column
         return View(home.buffer, *self.shape, *start)
@@ -136,7 +136,7 @@ class Block(NamedTuple):
     int16: bool = False
 
     @property
-    def backward(self) -> "Block":
+    def backward(self) -> Block:
         return self._replace(bias=False, transposed=True)
 
 
@@ -255,10 +255,10 @@ class Command:
     def is_copy(self) -> bool:
         return self.operation == "add" and not self.parameters.accumulates
 
-    def with_parameters(self, **changes: int) -> "Command":
+    def with_parameters(self, **changes: int) -> Command:
         return replace(self, parameters=self.parameters._replace(**changes))
 
-    def beside(self, operation: str, *views: View, **parameters: int) -> "Command":
+    def beside(self, operation: str, *views: View, **parameters: int) -> Command:
         """Make a command in the same branch and pass that writes the last of `views`."""
         return Command(
             operation,
@@ -278,7 +278,7 @@ class Plan:
     commands: tuple[Command, ...]
     window: tuple[Size, Size] | None = None
 
-    def edited(self, commands: Iterable[Command], buffers: Iterable[Buffer] = ()) -> "Plan":
+    def edited(self, commands: Iterable[Command], buffers: Iterable[Buffer] = ()) -> Plan:
         """Swap in new commands and add or replace buffers. What nothing uses is dropped."""
         commands = tuple(commands)
         used = {view.buffer for each in commands if each.operation != "zero" for view in each.views}

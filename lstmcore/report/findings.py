@@ -32,7 +32,7 @@ def error_findings(
     training_texts: Iterable[str] = (),
 ) -> Document:
     """Analyse the readings of some lines. `before` holds the start model's, if there is one."""
-    edits = list(map(Levenshtein.distance, lines.truths, texts))
+    edits = list(map(Levenshtein.distance, lines.truths, texts, strict=True))
     order = sorted(range(len(lines)), key=lambda position: -edits[position])
     # Where most of a line differs, which letter stands against which is chance.
     related = [disagreement(*pair) < UNRELATED for pair in zip(lines.truths, texts, strict=True)]

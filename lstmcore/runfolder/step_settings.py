@@ -8,7 +8,6 @@ import os
 import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 from lstmcore.config.base import Section
 from lstmcore.config.loading import load_settings
@@ -16,8 +15,6 @@ from lstmcore.config.settings import Settings
 from lstmcore.documents import Document, read_document, write_document
 from lstmcore.errors import LstmcoreError
 from lstmcore.files import atomic
-
-AnySection = TypeVar("AnySection", bound=Section)
 
 # Every step may read these.
 CHANGE_NO_RESULT = (
@@ -46,7 +43,7 @@ class StepSettings:
         """Return settings in which reading any other than `values` is an AttributeError."""
         return self._without_others(load_settings(overrides=self.values), "")
 
-    def _without_others(self, section: AnySection, prefix: str) -> AnySection:
+    def _without_others[AnySection: Section](self, section: AnySection, prefix: str) -> AnySection:
         section = section.model_copy()
         for name, value in list(vars(section).items()):
             if not any(f"{known}.".startswith(f"{prefix}{name}.") for known in self.values):
@@ -55,7 +52,7 @@ class StepSettings:
                 vars(section)[name] = self._without_others(value, f"{prefix}{name}.")
         return section
 
-    def write(self, path: Path, unchanged: "StepSettings | None") -> None:
+    def write(self, path: Path, unchanged: StepSettings | None) -> None:
         """Replace the file, and keep its time if it holds settings that count as `unchanged`."""
         new = replace(self, since=unchanged.since if unchanged else time.time_ns())
         if new != unchanged:

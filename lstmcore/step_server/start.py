@@ -67,7 +67,7 @@ def has_user_cache() -> bool:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "snakemake"
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return False
     return True
 

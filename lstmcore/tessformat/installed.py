@@ -88,6 +88,6 @@ def find_model(path_or_language: str | Path) -> Path:
 def _ask(option: str) -> str:
     try:
         done = subprocess.run(["tesseract", option], capture_output=True, timeout=_TIMEOUT_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return (done.stdout + done.stderr).decode(errors="surrogateescape")

@@ -59,7 +59,7 @@ class Record:
     outputs: int
     numbers: tuple[int, ...] = ()
     blocks: tuple[Block, ...] = ()
-    children: tuple["Record", ...] = ()
+    children: tuple[Record, ...] = ()
 
     def all_blocks(self) -> Iterator[Block]:
         """Yield the matrices of the whole subtree in file order."""

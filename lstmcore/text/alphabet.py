@@ -117,12 +117,12 @@ class Alphabet:
         found = {pair for text in texts for pair in re.findall(f"[{viramas}].", text)}
         return sorted(pair for pair in found - self.ids.keys() if pair[1].isalpha())
 
-    def extended(self, characters: Iterable[str]) -> "Alphabet":
+    def extended(self, characters: Iterable[str]) -> Alphabet:
         """Append characters with their Unicode properties. Old ids stay."""
         added = (_new_entry(text, id_) for id_, text in enumerate(characters, len(self)))
         return Alphabet((*self.entries, *added))
 
-    def redirected(self) -> "Alphabet":
+    def redirected(self) -> Alphabet:
         """Give each symbol the direction with which Tesseract prints it in its place."""
         reserved, symbols = self.entries[: self.reserved], self.entries[self.reserved :]
         arabic = is_arabic(entry.text[0] for entry in symbols)
@@ -135,13 +135,13 @@ class Alphabet:
 
         return Alphabet((*reserved, *map(corrected, symbols)))
 
-    def with_script_names(self) -> "Alphabet":
+    def with_script_names(self) -> Alphabet:
         """Give each symbol the script that Unicode names for it."""
         reserved, symbols = self.entries[: self.reserved], self.entries[self.reserved :]
         named = (entry._replace(script=_script_of(entry.text[0])) for entry in symbols)
         return Alphabet((*reserved, *named))
 
-    def subset(self, kept: Sequence[int]) -> "Alphabet":
+    def subset(self, kept: Sequence[int]) -> Alphabet:
         """Keep the given ids, renumbered in that order."""
         new_id = {old: new for new, old in enumerate(kept)}
         return Alphabet(

@@ -16,7 +16,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Literal, TypeVar
+from typing import Literal
 
 from bidi import get_display
 
@@ -40,8 +40,6 @@ _FIRST_LTR_RUN = re.compile("L(?:[^R]*L)?N+")
 
 Order = list[tuple[int, Sequence[int]]]
 """Indexes of words, each with the order of its symbols."""
-
-Symbol = TypeVar("Symbol")
 
 
 def direction_of(character: str, arabic: bool = False) -> int:
@@ -97,7 +95,7 @@ def visual_order(words: Sequence[str]) -> Order:
     return next((order for order in candidates if _reads_back(words, order)), candidates[0])
 
 
-def arrange(words: Sequence[Sequence[Symbol]], order: Order) -> list[list[Symbol]]:
+def arrange[Symbol](words: Sequence[Sequence[Symbol]], order: Order) -> list[list[Symbol]]:
     """Apply an order to words of any kind of symbol."""
     return [[words[index][place] for place in places] for index, places in order]
 

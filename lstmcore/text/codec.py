@@ -44,7 +44,7 @@ class Codec:
     preserve_spaces: bool = False
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str]) -> "Codec":
+    def from_texts(cls, texts: Iterable[str]) -> Codec:
         """Make the smallest codec that spells all of these clean texts."""
         empty = cls(Alphabet(), Recoder(((0,), (1,), (1,))), blank=1)
         return empty.extended(sorted(empty.missing(texts)))
@@ -89,18 +89,18 @@ class Codec:
         """Count the characters of the texts that the alphabet cannot spell."""
         return Counter(character for text in texts for character in self.alphabet.missing(text))
 
-    def extended(self, characters: Sequence[str]) -> "Codec":
+    def extended(self, characters: Sequence[str]) -> Codec:
         """Add characters, keeping all ids and codes, and see that lines print as they are read."""
         recoder = self.recoder.extended(self.symbols, characters)
         grown = replace(self, alphabet=self.alphabet.extended(characters), recoder=recoder)
         return grown.with_exact_printing()
 
-    def covering(self, texts: Sequence[str]) -> "Codec":
+    def covering(self, texts: Sequence[str]) -> Codec:
         """Add the symbols that it takes to spell these clean texts."""
         grown = self.extended(self.alphabet.missing_conjuncts(texts))
         return grown.extended(sorted(grown.missing(texts)))
 
-    def subset(self, texts: Iterable[str]) -> "Codec":
+    def subset(self, texts: Iterable[str]) -> Codec:
         """Keep only the symbols that the texts use, in their old order."""
         used = {id_ for text in texts for id_ in self.alphabet.split(text)}
         kept = sorted(used.union(range(self.alphabet.reserved)))
@@ -109,7 +109,7 @@ class Codec:
         alphabet = self.alphabet.subset(kept)
         return replace(self, alphabet=alphabet, recoder=recoder, blank=new_code[self.blank])
 
-    def with_exact_printing(self) -> "Codec":
+    def with_exact_printing(self) -> Codec:
         """Return a codec whose words Tesseract prints whole and in order, in every kind of output.
 
         The unspaced scripts lose their names. preserve_interword_spaces would mend only plain text
@@ -122,7 +122,7 @@ class Codec:
         codec = replace(self, alphabet=Alphabet(entries))
         return replace(codec, preserve_spaces=self.preserve_spaces and not codec.bidirectional)
 
-    def with_word_breaks(self) -> "Codec | None":
+    def with_word_breaks(self) -> Codec | None:
         """For a language without spaces, return a codec with which dictionaries find its words.
 
         The price is that Tesseract cuts lines into these words and single characters.

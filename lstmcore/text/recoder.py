@@ -22,7 +22,7 @@ class Recoder:
         """The number of network outputs."""
         return max(map(max, self.codes)) + 1
 
-    def extended(self, symbols: Sequence[str], added: Sequence[str]) -> "Recoder":
+    def extended(self, symbols: Sequence[str], added: Sequence[str]) -> Recoder:
         """Give codes to `added`, which follow the alphabet's `symbols`; old codes stay.
 
         A Hangul syllable is spelt by its three jamo, with the codes that these already have.
@@ -44,7 +44,7 @@ class Recoder:
             taken.add(table[-1])
         return Recoder((*table, *self.codes[len(symbols) :]))
 
-    def subset(self, kept: Sequence[int]) -> tuple["Recoder", dict[int, int]]:
+    def subset(self, kept: Sequence[int]) -> tuple[Recoder, dict[int, int]]:
         """Keep the given entries and close the gaps; also return the new number of each code."""
         used = sorted({code for id_ in kept for code in self.codes[id_]})
         new_code = {old: new for new, old in enumerate(used)}

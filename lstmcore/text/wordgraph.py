@@ -27,7 +27,7 @@ class WordGraph:
     alphabet_size: int
 
     @classmethod
-    def from_words(cls, words: Sequence[Sequence[int]], alphabet_size: int) -> "WordGraph | None":
+    def from_words(cls, words: Sequence[Sequence[int]], alphabet_size: int) -> WordGraph | None:
         """Build the smallest graph of these words, or None if there are none."""
         levels = _trie_levels(words, alphabet_size)
         if not levels:
@@ -74,12 +74,12 @@ class WordGraph:
             and (self.edges & np.uint64(2**self.id_bits - 1)).max() < alphabet_size
         )
 
-    def renumbered(self, new_ids: Integers, alphabet_size: int) -> "WordGraph | None":
+    def renumbered(self, new_ids: Integers, alphabet_size: int) -> WordGraph | None:
         """Move to another alphabet, dropping the words with an id that `new_ids` maps to -1."""
         node, ids, ends, target = self._rows().T
         return _graph_of(np.column_stack([node, new_ids[ids], ends, target]), alphabet_size)
 
-    def with_variant(self, usual: int, variant: int, alphabet_size: int) -> "WordGraph | None":
+    def with_variant(self, usual: int, variant: int, alphabet_size: int) -> WordGraph | None:
         """Accept the id `variant` too, wherever a word has the id `usual`."""
         rows = self._rows()
         firsts = rows[:, 0].searchsorted(np.arange(rows[-1, 0] + 2))

@@ -95,7 +95,7 @@ def read_state(path: Path) -> TrainerState:
             group = file["trainer"]
             arrays = [group[str(number)][()] for number in range(len(group) - 1)]
             intact = np.array_equal(group["sha256"][()], _checksum(arrays))
-        except (ValueError, TypeError, MemoryError):
+        except ValueError, TypeError, MemoryError:
             intact = False
     if not intact:
         raise hdf5.DamagedFile(

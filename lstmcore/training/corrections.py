@@ -15,7 +15,7 @@ PROBED_MINIBATCHES = 2
 IMPROVEMENT_SHARE = 15 / 16
 
 
-def carry_out(trainer: "Trainer", decision: Decision) -> None:
+def carry_out(trainer: Trainer, decision: Decision) -> None:
     """Change the trainer's state as decided, and tell the user."""
     state, kind, reason = trainer.state, decision.kind, decision.reason
     match kind:
@@ -38,7 +38,7 @@ def carry_out(trainer: "Trainer", decision: Decision) -> None:
             state.main = _slower_best(trainer, decision, "Reverted to")
 
 
-def _slower_best(trainer: "Trainer", decision: Decision, action: str) -> Learner:
+def _slower_best(trainer: Trainer, decision: Decision, action: str) -> Learner:
     """Lower the rates of the best state, so that reductions add up, and return a copy of it."""
     best = trainer.state.best
     assert best is not None
@@ -56,7 +56,7 @@ def _slower_best(trainer: "Trainer", decision: Decision, action: str) -> Learner
     return best.copy()
 
 
-def alternating_layers(trainer: "Trainer", learner: Learner, factor: float) -> list[str]:
+def alternating_layers(trainer: Trainer, learner: Learner, factor: float) -> list[str]:
     """Name the matrices whose updates would alternate clearly less at `factor` times their rate.
 
     One matrix at a time takes a step on a coming minibatch, at either rate. If that overshoots,

@@ -54,7 +54,7 @@ class Drafter:
             doubts = np.zeros(len(texts), int)
             for stretch in STRETCHES:
                 others = [draft.text for draft in self._read(teacher, progress, stretch)]
-                doubts += list(map(Levenshtein.distance, texts, others))
+                doubts += list(map(Levenshtein.distance, texts, others, strict=True))
             if start:
                 others = [draft.text for draft in self._read(start, progress)]
                 doubts += objections(texts, others, start.codec.alphabet)

@@ -1,7 +1,5 @@
 """The first model of a run: new, or a start model adapted to the ground truth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version

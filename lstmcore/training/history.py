@@ -61,7 +61,7 @@ class Errors:
     skip_ratio: float
 
     @classmethod
-    def over(cls, rows: np.ndarray) -> "Errors":
+    def over(cls, rows: np.ndarray) -> Errors:
         """Average `error_rows`. Tesseract's rates weigh lines equally, the true ones by length."""
         if not len(rows):
             return cls(0.0, 100.0, 100.0, 100.0, 100.0, 100.0, 100.0, 100.0)

@@ -1,7 +1,5 @@
 """Writing the file that training starts from: the first model, and notes on how to train it."""
 
-from __future__ import annotations
-
 import logging
 import unicodedata
 from collections import Counter

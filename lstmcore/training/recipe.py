@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from lstmcore.batching.minibatches import Course, Minibatches
 from lstmcore.config.train import TrainSettings
@@ -11,8 +11,6 @@ from lstmcore.model.notes import Notes
 from lstmcore.network.network import Matrix, Network
 from lstmcore.optim.max_change import Limits
 from lstmcore.optim.optimiser import Method, muon_blocks
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -260,7 +258,7 @@ def resolve(
     )
 
 
-def _given(setting: Value | None, otherwise: Value) -> Value:
+def _given[Value](setting: Value | None, otherwise: Value) -> Value:
     return otherwise if setting is None else setting
 
 

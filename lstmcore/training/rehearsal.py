@@ -106,7 +106,9 @@ def _try_fonts(
             texts = _lines(filter(usable, words))
             script = [(text, name) for text in islice(texts, LINES_TRIED)]
             lines = DrawnLines(script).line_set()
-            errors = map(count_errors, lines.truths, all_read(reader.stream_texts(lines.images)))
+            errors = map(
+                count_errors, lines.truths, all_read(reader.stream_texts(lines.images)), strict=True
+            )
             yield _Trial(name, texts, sum(errors, ErrorCounts()).cer)
 
 

@@ -31,7 +31,7 @@ class Learner:
     skips: int = 0  # Unusable lines since the last usable one.
     averaged: np.ndarray | None = None  # The weights' moving mean, in a run that needs it.
 
-    def copy(self) -> "Learner":
+    def copy(self) -> Learner:
         return deepcopy(self)
 
     def slow_down(self, names: list[str], factor: float) -> None:
@@ -98,7 +98,7 @@ class TrainerState:
     measured: np.ndarray | None = None
 
     @classmethod
-    def initial(cls, weights: np.ndarray, corpus_lines: int) -> "TrainerState":
+    def initial(cls, weights: np.ndarray, corpus_lines: int) -> TrainerState:
         learner = Learner(weights.copy(), Moments.zeros(len(weights)))
         state = cls(learner, learner.copy(), np.empty(0), np.empty(0))
         state.forget_lines(corpus_lines)
@@ -118,7 +118,7 @@ class TrainerState:
         self.line_losses = np.full(corpus_lines, np.nan, np.float32)
         self.suspicions = np.zeros(corpus_lines, np.int32)
 
-    def light(self) -> "TrainerState":
+    def light(self) -> TrainerState:
         """Return a view with only the learner that is training."""
         return replace(
             self, main=self.learner, best=None, subtrainer=None, candidates=[], block_momentum=None

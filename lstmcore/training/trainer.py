@@ -130,7 +130,7 @@ class Trainer:
     def train(
         self,
         rolling: RollingCheckpoint,
-        on_review: Callable[["Trainer", Report], None],
+        on_review: Callable[[Trainer, Report], None],
         last_stage: int = STAGES - 1,
     ) -> None:
         """Train until the schedule stops the run or leaves `last_stage`."""

@@ -32,7 +32,7 @@ class Notebook(BaseModel):
     palette: list[str] | None = None
 
     @classmethod
-    def read(cls, path: Path) -> "Notebook":
+    def read(cls, path: Path) -> Notebook:
         try:
             return cls.model_validate_json(read_text(path, SIZE_LIMIT) if path.exists() else "{}")
         except ValidationError as error:

@@ -63,7 +63,7 @@ class Retraining:
             self._stopped = True
             self._process.send_signal(signal.SIGINT)
 
-    def _follow(self, process: "subprocess.Popen[bytes]", terminal: int) -> None:
+    def _follow(self, process: subprocess.Popen[bytes], terminal: int) -> None:
         messages: deque[str] = deque(maxlen=MESSAGES_SHOWN)
         for line in _lines(terminal):
             if bar := _BAR.match(line):

@@ -26,7 +26,7 @@ def entries(specific_line):
 def test_kaldis_cases_are_reproduced(oracle, number):
     case = oracle["cases"][number]
     sizes = case["sizes"]
-    types = map(ExampleType, sizes, case.get("structures", [0] * len(sizes)))
+    types = map(ExampleType, sizes, case.get("structures", [0] * len(sizes)), strict=True)
     stats = MergingStats()
     minibatches = list(merge_examples(enumerate(types), parse_size_rules(case["rule"]), stats))
 

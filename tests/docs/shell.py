@@ -13,7 +13,8 @@ from tests.workflow.runs import PATIENCE_SECONDS, copy_workflow
 
 # The tests run in an installation, without Slurm, and without tesstrain's Makefile.
 LEFT_OUT = re.compile(
-    r"^(sudo apt-get|python3 -m venv|pip install|make train|.*--profile slurm).*\n", re.MULTILINE
+    r"^(sudo apt-get|python3\.14 -m venv|pip install|make train|.*--profile slurm).*\n",
+    re.MULTILINE,
 )
 
 

@@ -31,6 +31,6 @@ def stock_errors(tesseract):
 
     def errors(model, folder):
         images, truths = pairs(folder)
-        return sum(map(count_errors, truths, tesseract(model, images)), ErrorCounts())
+        return sum(map(count_errors, truths, tesseract(model, images), strict=True), ErrorCounts())
 
     return errors

@@ -31,7 +31,9 @@ def text_file(folder, content):
 
 def error_rate(tesseract, model, folder):
     images, truths = pairs(folder)
-    return sum(map(count_errors, truths, tesseract(model, images, psm=7)), ErrorCounts()).cer
+    return sum(
+        map(count_errors, truths, tesseract(model, images, psm=7), strict=True), ErrorCounts()
+    ).cer
 
 
 @pytest.mark.parametrize("degradation", [0, 1, 2])

@@ -60,7 +60,9 @@ def splicer_of(symbols, delay=9, weights=None):
 
 def splicer_of_texts(texts, symbols, rng, delay=9):
     pixels, lines = zip(*(painted(ids, rng, delay) for ids in texts), strict=True)
-    sources = map(Source, pixels, texts, find_cuts(lines, symbols, likely_delays(lines)[0]))
+    sources = map(
+        Source, pixels, texts, find_cuts(lines, symbols, likely_delays(lines)[0]), strict=True
+    )
     return Splicer(dict(enumerate(sources)), stand_alone(symbols))
 
 

@@ -101,7 +101,9 @@ def test_from_scans_through_a_kill_to_a_better_model(open_tab, stock_model, tess
     def cer(model):
         unseen = [text for text in STORY if text not in done]
         images, texts = pairs(write_lines(tmp_path / "unseen", unseen, size=30, degradation=0))
-        return sum(map(count_errors, texts, tesseract(model, images)), ErrorCounts()).cer
+        return sum(
+            map(count_errors, texts, tesseract(model, images), strict=True), ErrorCounts()
+        ).cer
 
     assert cer(out / "results/model/model.traineddata") < cer(stock_model("eng")) / 2
 

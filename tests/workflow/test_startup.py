@@ -97,7 +97,7 @@ def test_a_containers_quota_limits_the_cores(monkeypatch, tmp_path, membership, 
         files.write_atomically(tmp_path / name, f"{text}\n")
     monkeypatch.setattr(files, "CGROUPS", tmp_path)
     monkeypatch.setattr(files, "OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 64)
     assert files.available_cores() == cores
 
 

@@ -96,31 +96,31 @@ class Lanes:
             value = spread(builder, value)
         self.value = value
 
-    def like(self, value: Any) -> "Lanes":
+    def like(self, value: Any) -> Lanes:
         return Lanes(self.builder, value)
 
-    def _apply(self, name: str, other: Any) -> "Lanes":
+    def _apply(self, name: str, other: Any) -> Lanes:
         return self.like(getattr(self.builder, name)(self.value, self.like(other).value))
 
-    def __add__(self, other: Any) -> "Lanes":
+    def __add__(self, other: Any) -> Lanes:
         return self._apply("fadd", other)
 
-    def __sub__(self, other: Any) -> "Lanes":
+    def __sub__(self, other: Any) -> Lanes:
         return self._apply("fsub", other)
 
-    def __rsub__(self, other: Any) -> "Lanes":
+    def __rsub__(self, other: Any) -> Lanes:
         return self.like(other) - self
 
-    def __mul__(self, other: Any) -> "Lanes":
+    def __mul__(self, other: Any) -> Lanes:
         return self._apply("fmul", other)
 
-    def __truediv__(self, other: Any) -> "Lanes":
+    def __truediv__(self, other: Any) -> Lanes:
         return self._apply("fdiv", other)
 
-    def __neg__(self) -> "Lanes":
+    def __neg__(self) -> Lanes:
         return self.like(self.builder.fneg(self.value))
 
-    def __abs__(self) -> "Lanes":
+    def __abs__(self) -> Lanes:
         return self.intrinsic("fabs")
 
     def __lt__(self, other: Any) -> Any:
@@ -129,26 +129,26 @@ class Lanes:
     def __gt__(self, other: Any) -> Any:
         return self.like(other) < self
 
-    def intrinsic(self, name: str, *others: Any) -> "Lanes":
+    def intrinsic(self, name: str, *others: Any) -> Lanes:
         arguments = [self.value, *(self.like(other).value for other in others)]
         return self.like(call(self.builder, f"llvm.{name}.v{LANES}f32", FLOATS, arguments))
 
-    def fma(self, factor: Any, addend: Any) -> "Lanes":
+    def fma(self, factor: Any, addend: Any) -> Lanes:
         """self * factor + addend, fused where the processor can. No other sum is ever fused."""
         return self.intrinsic("fmuladd", factor, addend)
 
-    def where(self, mask: Any, other: Any) -> "Lanes":
+    def where(self, mask: Any, other: Any) -> Lanes:
         """Keep the lanes in which `mask` holds, and take `other` in the rest."""
         return self.like(self.builder.select(mask, self.value, self.like(other).value))
 
-    def at_least(self, low: Any) -> "Lanes":
+    def at_least(self, low: Any) -> Lanes:
         """Clamp from below. A NaN stays a NaN, so that it reaches the check of the gradient."""
         return self.like(low).where(self < low, self)
 
-    def at_most(self, high: Any) -> "Lanes":
+    def at_most(self, high: Any) -> Lanes:
         return self.like(high).where(self > high, self)
 
-    def clamp(self, low: float, high: float) -> "Lanes":
+    def clamp(self, low: float, high: float) -> Lanes:
         return self.at_least(low).at_most(high)
 
 

@@ -126,7 +126,7 @@ def _text(line: Element) -> str:
     texts = [re.sub(r"\s*\n\s*", "", _visible(word)) for word in words]
     if not words or "".join(whole.split()) != "".join("".join(texts).split()):
         return " ".join(whole.split())
-    return markup.join_words(list(map(markup.Word, texts, map(_outline, words))))
+    return markup.join_words(list(map(markup.Word, texts, map(_outline, words), strict=True)))
 
 
 def _visible(element: Element) -> str:

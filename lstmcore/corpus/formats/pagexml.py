@@ -71,7 +71,7 @@ def _text(element: Element, truth_at_zero: bool) -> str:
     if not all(texts):
         return ""
     if is_line:
-        return markup.join_words(list(map(markup.Word, texts, map(_outline, parts))))
+        return markup.join_words(list(map(markup.Word, texts, map(_outline, parts), strict=True)))
     return "".join(texts)
 
 
