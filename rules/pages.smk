@@ -31,7 +31,7 @@ rule align:
 rule adapt:
     """Fine-tune briefly on the lines that are aligned so far."""
     input:
-        settings=steps.settings("adapt", version=1, reads=ALIGNS_WITH, shared=True),
+        settings=steps.settings("adapt", version=2, reads=ALIGNS_WITH, shared=True),
         aligned=rules.align.output.lines,
     output:
         model=steps.work("adapt/adapted.traineddata"),

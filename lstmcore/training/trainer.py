@@ -60,6 +60,7 @@ class TrainingInputs:
     key: str
     open_ended: bool = False
     drafts: Drafts | None = None
+    on_gpu: bool = False
 
 
 class Trainer:
@@ -94,7 +95,7 @@ class Trainer:
     @property
     def has_gaps(self) -> bool:
         """Whether cores wait in a step, for each other or for a GPU, and so can look ahead."""
-        return self._workers.cores > 1 or self.inputs.settings.device == "cuda"
+        return self._workers.cores > 1 or self.inputs.on_gpu
 
     def lines_rehearsed(self, step: int) -> int:
         """Count the rehearsal lines of the minibatches before this one. They fill whole tasks."""
@@ -315,7 +316,7 @@ class Trainer:
         inputs, model = self.inputs, self.inputs.model
         options, frozen = inputs.settings.optimization, frozenset(inputs.notes.frozen)
         common = model.network, model.codec.blank, self._workers, options, frozen, dropout
-        if inputs.settings.device == "cuda":
+        if inputs.on_gpu:
             return GpuGradients(*common)
         return Gradients(
             *common,

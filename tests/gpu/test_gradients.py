@@ -18,6 +18,13 @@ pytestmark = pytest.mark.slow
 
 NAIVE = OptimizeOptions(optimize=False)
 SMALL = "[1,6,0,1 Ct3,3,3 Mp3,3 Lfys3 Lfx5 Lrx2 O1c]"
+STOCK = "[1,36,0,1 Ct3,3,16 Mp3,3 Lfys48 Lfx96 Lrx96 Lfx{} O1c]"
+# A simulation would take days over the stock networks.
+LARGEST = (
+    [(STOCK.format(last), range(300, 1000, 10)) for last in (192, 512)]
+    if IS_REAL
+    else [(SMALL, range(20, 40, 3))]
+)
 
 
 def computed(network, weights, examples, options=DEFAULT, **settings):
@@ -53,11 +60,9 @@ def test_awkward_sizes_equal_the_reference(spec, widths):
     assert_agree(network, found, expected(network, weights, examples))
 
 
-@pytest.mark.skipif(not IS_REAL, reason="only a real GPU is fast enough")
-@pytest.mark.parametrize("last", [192, 512])
-def test_stock_networks_equal_the_reference_and_repeat_bit_for_bit(last):
-    spec = f"[1,36,0,1 Ct3,3,16 Mp3,3 Lfys48 Lfx96 Lrx96 Lfx{last} O1c]"
-    network, weights, examples = case(spec, range(300, 1000, 10))
+@pytest.mark.parametrize(("spec", "widths"), LARGEST)
+def test_the_largest_cases_equal_the_reference_and_repeat_bit_for_bit(spec, widths):
+    network, weights, examples = case(spec, widths)
     few = examples[::16]
     assert_agree(network, computed(network, weights, few), expected(network, weights, few), 2e-3)
     found, again = (computed(network, weights, examples, dropout=0.3) for _ in range(2))

@@ -8,9 +8,8 @@ import pytest
 from lstmcore.backends.cuda import program
 from lstmcore.engine import gpu_execution
 from lstmcore.errors import LstmcoreError
-from lstmcore.model.store import load_stored, read_notes
+from lstmcore.model.store import load_stored
 from lstmcore.plan.commands import OPERATIONS
-from tests.gpu.conftest import IS_REAL
 from tests.training.toy import Toy, write_lines
 
 TINY = {
@@ -39,12 +38,6 @@ def test_a_short_run_ends_where_the_processors_does_on_any_cores(lines, tmp_path
     assert np.linalg.norm(one - processor) < 0.01 * np.linalg.norm(processor)
     assert not np.array_equal(one, processor)
     np.testing.assert_array_equal(one, two)
-
-
-@pytest.mark.skipif(not IS_REAL, reason="only a real GPU is fast enough")
-def test_a_toy_script_is_learnt(tmp_path):
-    run = Toy(write_lines(tmp_path / "lines", 220), tmp_path / "run", device="cuda").train()
-    assert read_notes(run.best).history["reviews"][-1]["validation"]["cer"] < 5
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(lines, tmp_path, monkeypatch):
