@@ -10,9 +10,8 @@ import numpy as np
 from benchmarks.common import STOCK_SPECS, table
 from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.config.optimization import DEFAULT
-from lstmcore.engine.execution import Executor
+from lstmcore.engine.execution import Executor, Sample
 from lstmcore.engine.noise import Noise
-from lstmcore.engine.samples import Sample
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
 from lstmcore.network.vgsl import parse_spec

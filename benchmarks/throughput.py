@@ -64,7 +64,7 @@ def trainer_for(workers: Workers, changes: dict[str, Any]) -> Iterator[Trainer]:
     start, plan = folder / "start.h5", folder / "minibatches.h5"
     initialise(_corpus(), settings, start, "benchmark")
     merge.run(Job(settings), _corpus(), start, plan)
-    inputs = read_inputs(_corpus(), start, plan, settings, "benchmark", settings.device)
+    inputs = read_inputs(_corpus(), start, plan, settings, "benchmark")
     trainer = Trainer(inputs, state_after(start, inputs), workers)
     trainer.state.stage = 1
     trainer.step()

@@ -35,8 +35,6 @@ render.fonts: []
 validation_data: []
 # Seeds all random choices.
 seed: 0
-# What trains: the processor, or with cuda an NVIDIA GPU beside it.
-device: cpu
 # One run per combination, as in {seed: [0, 1], train.epochs: [5, 10]}.
 sweep: {}
 # Cross-validate: one run per fold of the lines.

@@ -28,7 +28,7 @@ _KERNELS: list[Any] = []
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call from Python and cache. It runs without the GIL and cannot allocate."""
-    with cache_for(function):
+    with _cache_for(function):
         compiled = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     _KERNELS.append(compiled)
     return cast(Function, compiled)
@@ -42,7 +42,7 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
 
 def callback(function: Callable[..., None], signature: Any) -> Any:
     """Compile now and cache a function that kernels call through its `address`."""
-    with cache_for(function):
+    with _cache_for(function):
         return numba.cfunc(signature, cache=True, **_OPTIONS)(function)
 
 
@@ -56,7 +56,7 @@ def cached_signatures(function: Callable[..., Any]) -> list[Any]:
 
     Numba has no public way to ask. If its own changes, each job loads its kernels itself.
     """
-    with cache_for(function), suppress(AttributeError):
+    with _cache_for(function), suppress(AttributeError):
         return [signature for signature, *_ in FunctionCache(function)._cache_file._load_index()]
     return []
 
@@ -70,8 +70,7 @@ def load_cached_kernels() -> Iterator[None]:
 
 
 @contextmanager
-def cache_for(function: Callable[..., Any]) -> Iterator[None]:
-    """Have what is decorated in the block cached in the folder of this function's package."""
+def _cache_for(function: Callable[..., Any]) -> Iterator[None]:
     before = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent, before)
     try:

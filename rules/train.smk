@@ -1,7 +1,5 @@
 # Rolling checkpoints are not declared as outputs: Snakemake would delete them when a job dies.
 
-TRAINS_WITH = ["seed", "train", "optimization", "data.invert"]
-
 
 rule train:
     """Train one stage."""
@@ -9,7 +7,7 @@ rule train:
         settings=steps.settings(
             "train",
             version=11,
-            reads=[*TRAINS_WITH, "device"],
+            reads=["seed", "train", "optimization", "data.invert"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -24,7 +22,6 @@ rule train:
     resources:
         mem_mb=steps.memory,
         runtime=steps.minutes,
-        gpu=steps.gpus,
     params:
         step=steps.command,
     shell:
@@ -61,7 +58,7 @@ rule train_worker:
         settings=steps.settings(
             "train_worker",
             version=8,
-            reads=[*TRAINS_WITH, "device", "distribute"],
+            reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,
@@ -74,7 +71,6 @@ rule train_worker:
     resources:
         mem_mb=steps.memory,
         runtime=steps.minutes,
-        gpu=steps.gpus,
     params:
         step=steps.command,
     shell:
@@ -87,7 +83,7 @@ rule average_workers:
         settings=steps.settings(
             "average_workers",
             version=3,
-            reads=[*TRAINS_WITH, "distribute"],
+            reads=["seed", "train", "optimization", "data.invert", "distribute"],
         ),
         corpus=rules.load.output.corpus,
         minibatches=rules.merge.output.minibatches,

@@ -59,10 +59,10 @@ def train_lines(
                     break
                 horizon += LINES_PLANNED_AHEAD
                 continue
+            advise_on_cores(minibatches, workers.cores)
             inputs = TrainingInputs(
                 corpus, model, notes, minibatches, settings, key="", open_ended=lines is None
             )
-            advise_on_cores(inputs, workers.cores)
             state.stop_reason = ""
             Trainer(inputs, state, workers, checkpoint.parent / "debug").train(rolling, on_review)
             if lines:

@@ -52,7 +52,6 @@ class _Command(click.Command):
 )
 @click.option("--epochs", metavar="E", help="Passes over the lines.  [default: to suit the data]")
 @click.option("--seed", metavar="S", help="Seeds all random choices.  [default: 0]")
-@click.option("--device", metavar="cpu|cuda", help="cuda trains on an NVIDIA GPU.  [default: cpu]")
 @cores_option
 @config_option
 @set_option

@@ -1,7 +1,7 @@
 """All settings of a run. config/config.yaml is generated from the descriptions."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from unicodedata import category
 
 from pydantic import Field, field_validator
@@ -44,9 +44,6 @@ class Settings(Section):
     start_model: str | None = Field(
         None,
         description="Improve this model: a .traineddata, a checkpoint, a language as eng, or auto.",
-    )
-    device: Literal["cpu", "cuda"] = Field(
-        "cpu", description="What trains: the processor, or with cuda an NVIDIA GPU beside it."
     )
     sweep: dict[str, list[Any]] = Field(
         {},

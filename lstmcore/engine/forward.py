@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lstmcore.config.optimization import LOOPED, OptimizeOptions
-from lstmcore.engine.execution import Executor
+from lstmcore.engine.execution import Executor, Sample, groups
 from lstmcore.engine.noise import Noise
-from lstmcore.engine.samples import Sample, groups
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
 from lstmcore.network.weights import Quantised

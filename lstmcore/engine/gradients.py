@@ -4,8 +4,10 @@ Threads take whole micro-batches. Each micro-batch has its own gradient slot and
 summed in order, so the result does not depend on the number of cores.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,9 +15,8 @@ import numpy as np
 
 from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
-from lstmcore.engine.execution import Executor
-from lstmcore.engine.outcomes import Example, Outcome, feasible_samples, hand_over
-from lstmcore.engine.samples import groups
+from lstmcore.engine.execution import Executor, MicroBatch, Sample, groups
+from lstmcore.engine.noise import Noise
 from lstmcore.engine.workers import Workers
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import LINES_PER_TASK
@@ -25,6 +26,39 @@ Task = Callable[[], object]
 
 CHORES_AT_ONCE = 8
 LINES_PER_SMALL_TASK = 2  # Tasks of one line would take a third more time in all.
+
+
+@dataclass(frozen=True)
+class Example:
+    """A line to learn from: (height, width, depth) pixels, and its codes without blanks.
+
+    `seed` picks its border noise and its dropout. With `skip_if_perfect`, a line that has no error
+    of 0.5 or more gives no gradient.
+    """
+
+    pixels: np.ndarray
+    labels: np.ndarray
+    seed: int
+    skip_if_perfect: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the network did on a line. A line that is not `feasible` has too few frames.
+
+    `rms` is the root mean square of the errors, and `delta` the number of errors of 0.5 or more
+    per frame. `probabilities` and `errors` (probability - target) are (frames, classes), and last
+    only as long as the call that they are given to. It may rewrite `errors` for another target.
+    """
+
+    feasible: bool
+    loss: float
+    rms: float
+    delta: float
+    suspicious: bool
+    skipped: bool
+    probabilities: np.ndarray
+    errors: np.ndarray
 
 
 class Gradients:
@@ -110,14 +144,24 @@ class Gradients:
     ) -> None:
         if backward:
             slot.fill(0)
-        samples = feasible_samples(self.network, examples, report)
+        samples = {}
+        for index, example in examples.items():
+            frames = self.network.frames(example.pixels.shape[1], len(example.pixels))
+            if self.network.can_fit(example.labels, frames):
+                samples[index] = Sample(
+                    example.pixels, Noise(example.seed), example.labels, example.seed
+                )
+            else:
+                nothing = np.empty((0, self.network.classes), np.float32)
+                report(index, Outcome(False, 0.0, 0.0, 0.0, False, True, nothing, nothing))
         for group in groups(samples):
             batch = self._executor.start([samples[index] for index in group], slot)
-            skipped = [
-                hand_over(batch, line, examples[index], partial(report, index))
-                for line, index in enumerate(group)
-            ]
-            if backward and not all(skipped):
+            outcomes = [_outcome(batch, line, examples[index]) for line, index in enumerate(group)]
+            for index, outcome in zip(group, outcomes, strict=True):
+                report(index, outcome)
+                if outcome.skipped:
+                    outcome.errors.fill(0)
+            if backward and not all(outcome.skipped for outcome in outcomes):
                 batch.backward()
 
     def _sum_slots(self, count: int) -> None:
@@ -145,3 +189,18 @@ def _interleaved(tasks: Sequence[Task], chores: Sequence[Task], cores: int) -> l
 def _do_all(tasks: Sequence[Task]) -> None:
     for task in tasks:
         task()
+
+
+def _outcome(batch: MicroBatch, line: int, example: Example) -> Outcome:
+    probabilities, errors = batch.result(0, line), batch.result(2, line)
+    loss, squares, large, suspicious = batch.result(1, line)[0].tolist()
+    return Outcome(
+        feasible=True,
+        loss=loss,
+        rms=math.sqrt(squares / errors.size),
+        delta=large / len(errors),
+        suspicious=bool(suspicious),
+        skipped=example.skip_if_perfect and large == 0,
+        probabilities=probabilities,
+        errors=errors,
+    )

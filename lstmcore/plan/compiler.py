@@ -16,12 +16,11 @@ Pass = Callable[[Plan], Plan]
 def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]:
     """List by name the passes that the options ask for."""
     on, level = options.optimize, options.memory_compression_level
-    # A processor trains in tiles. Recognition is tiled on request, as in Kaldi's looped decoder.
+    # Training is always tiled. Recognition is tiled on request, as in Kaldi's looped decoder.
     looped = request.blank is None and options.optimize_looped_computation
-    tiled = looped or (request.blank is not None and on and not request.gpu)
+    tiled = looped or (request.blank is not None and on)
     sized = looped or (on and options.move_sizing_commands)
     reuse = on and options.allocate_from_other
-    consolidated = request.gpu or (on and options.consolidate_model_update)
     int16 = on and request.int16
     # A derivative window already says which frames count.
     sampled = on and request.sampling > 0 and not derivatives.window_of(options)
@@ -31,7 +30,7 @@ def passes(request: Request, options: OptimizeOptions) -> list[tuple[str, Pass]]
         ("regather patches", on and level >= 1 and not sampled, derivatives.regather_patches),
         ("update winners", on and level >= 1, derivatives.update_winners),
         ("narrow gates", on and level >= 2, derivatives.narrow_gates),
-        ("consolidate", consolidated, derivatives.consolidate_updates),
+        ("consolidate", on and options.consolidate_model_update, derivatives.consolidate_updates),
         ("split gathers", on and options.split_row_ops, rows.split_gathers),
         ("snip gathers", on and options.snip_row_ops, rows.snip_gathers),
         ("gathers to blocks", on and options.optimize_row_ops, rows.gathers_to_blocks),

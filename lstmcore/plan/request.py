@@ -12,7 +12,6 @@ class Request:
 
     `int8` is Tesseract's arithmetic for 8-bit models. `int16` allows rounded products in training.
     `sampling` is the variance that the backward pass may add by leaving out frames.
-    A `gpu` is fastest on whole buffers, so its plans have no tiles and no updates step by step.
     """
 
     network: Network
@@ -23,7 +22,6 @@ class Request:
     int8: bool = False
     int16: bool = False
     sampling: float = 0.0
-    gpu: bool = False
 
 
 def pixels_per_step(network: Network, view: View) -> int:

@@ -36,12 +36,11 @@ def run(
     untranscribed: Input | None = None,
     drafts: Input | None = None,
 ) -> None:
-    settings = job.settings
-    inputs = partial(read_inputs, corpus, previous, minibatches, settings, job.key, settings.device)
+    inputs = partial(read_inputs, corpus, previous, minibatches, job.settings, job.key)
     if not (untranscribed and drafts):
         _train(job, stage, inputs(), previous, output)
         return
-    with Corpus(untranscribed, cache_mb=settings.data.cache_mb) as lines:
+    with Corpus(untranscribed, cache_mb=job.settings.data.cache_mb) as lines:
         if not len(lines):  # The jobs were planned before it was known that no line is left over.
             write_atomically(output, previous.read_bytes())
             return
@@ -58,7 +57,7 @@ def _train(job: Job, stage: int, inputs: TrainingInputs, previous: Path, output:
         trainer = Trainer(inputs, state, workers, job.destination / layout.DEBUG)
         if stage == 0 and not resumed:
             _announce(trainer)
-            advise_on_cores(inputs, workers.cores)
+            advise_on_cores(inputs.minibatches, workers.cores)
         with Progress("Training", trainer.recipe.lines, done=trainer.lines_drawn) as progress:
             if resumed:
                 log.info("Continuing where it stopped, at %.0f%%.", 100 * progress.share)

@@ -22,7 +22,7 @@ def run(
     minibatches: Input,
     output: Output,
 ) -> None:
-    inputs = read_inputs(corpus, previous, minibatches, job.settings, job.key, job.settings.device)
+    inputs = read_inputs(corpus, previous, minibatches, job.settings, job.key)
     rolling = rolling_checkpoint(output, inputs)
     shared = read_state(previous)
     steps = round_steps(round_index, shared, inputs)[worker :: job.settings.distribute.workers]
@@ -33,7 +33,7 @@ def run(
     with Workers(job.cores) as workers, Progress(description, total, done=done) as progress:
         trainer = Trainer(inputs, state, workers)
         if round_index == worker == 0:
-            advise_on_cores(inputs, workers.cores)
+            advise_on_cores(inputs.minibatches, workers.cores)
         with rolling.saving(trainer.save) as tick:
             for step in steps:
                 if step >= state.step:

@@ -10,8 +10,8 @@ import numpy as np
 
 from lstmcore.corpus.store import Corpus
 from lstmcore.decoding.search import Decoder
+from lstmcore.engine.gradients import Example, Outcome
 from lstmcore.engine.line_outputs import mean_certainty
-from lstmcore.engine.outcomes import Example, Outcome
 from lstmcore.images.augment import augment
 from lstmcore.images.contrast import BLACK_QUANTILE
 from lstmcore.images.prepare import network_input, scale_line

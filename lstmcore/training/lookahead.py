@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from lstmcore.engine.outcomes import Example
+from lstmcore.engine.gradients import Example
 from lstmcore.training.feed import Draw
 
 

@@ -4,7 +4,7 @@ import logging
 import math
 from pathlib import Path
 
-from lstmcore.batching.minibatches import load_minibatches
+from lstmcore.batching.minibatches import Minibatches, load_minibatches
 from lstmcore.config.settings import Settings
 from lstmcore.corpus.store import Corpus
 from lstmcore.model.store import load_stored, read_notes
@@ -20,16 +20,10 @@ LARGEST_ADVISED_MINIBATCH = 64  # the largest whose accuracy has been measured
 
 
 def read_inputs(
-    corpus: Corpus,
-    previous: Path,
-    minibatches: Path,
-    settings: Settings,
-    key: str,
-    device: str = "cpu",
+    corpus: Corpus, previous: Path, minibatches: Path, settings: Settings, key: str
 ) -> TrainingInputs:
     model, notes = load_stored(previous), read_notes(previous)
-    plan = load_minibatches(minibatches)
-    return TrainingInputs(corpus, model, notes, plan, settings, key, on_gpu=device == "cuda")
+    return TrainingInputs(corpus, model, notes, load_minibatches(minibatches), settings, key)
 
 
 def rolling_checkpoint(output: Path, inputs: TrainingInputs) -> RollingCheckpoint:
@@ -42,11 +36,11 @@ def save_stage(trainer: Trainer, output: Path) -> None:
     trainer.save(output, full=True, history=describe_run(trainer))
 
 
-def advise_on_cores(inputs: TrainingInputs, cores: int) -> None:
+def advise_on_cores(minibatches: Minibatches, cores: int) -> None:
     """The minibatch never depends on the machine, so say which one would suit it."""
-    size, per_task = inputs.minibatches.full_size, inputs.minibatches.lines_per_task
+    size, per_task = minibatches.full_size, minibatches.lines_per_task
     busy, suited = math.ceil(size / per_task), min(cores * per_task, LARGEST_ADVISED_MINIBATCH)
-    if suited > size and cores > busy and not inputs.on_gpu:
+    if suited > size and cores > busy:
         log.warning(
             f"This run can keep {busy} of {cores} cores busy. "
             f"To use {math.ceil(suited / per_task)}, set merge.minibatch_size=1:{suited}."

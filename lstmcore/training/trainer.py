@@ -16,9 +16,7 @@ from lstmcore.config.settings import Settings
 from lstmcore.config.train import STAGES
 from lstmcore.corpus.store import Corpus
 from lstmcore.documents import Document
-from lstmcore.engine.gpu_gradients import Engine, GpuGradients
-from lstmcore.engine.gradients import Gradients, Task
-from lstmcore.engine.outcomes import Outcome
+from lstmcore.engine.gradients import Gradients, Outcome, Task
 from lstmcore.engine.workers import Workers
 from lstmcore.model.model import Model
 from lstmcore.model.notes import Notes
@@ -60,7 +58,6 @@ class TrainingInputs:
     key: str
     open_ended: bool = False
     drafts: Drafts | None = None
-    on_gpu: bool = False
 
 
 class Trainer:
@@ -91,11 +88,6 @@ class Trainer:
     @property
     def lines_drawn(self) -> int:
         return self.inputs.minibatches.lines_before(self.state.step)
-
-    @property
-    def has_gaps(self) -> bool:
-        """Whether cores wait in a step, for each other or for a GPU, and so can look ahead."""
-        return self._workers.cores > 1 or self.inputs.on_gpu
 
     def lines_rehearsed(self, step: int) -> int:
         """Count the rehearsal lines of the minibatches before this one. They fill whole tasks."""
@@ -140,7 +132,7 @@ class Trainer:
             while not state.stop_reason and state.stage <= last_stage:
                 if state.step >= (steps := len(self.inputs.minibatches)):
                     break
-                self.step(look_ahead=self.has_gaps and state.step + 1 < steps)
+                self.step(look_ahead=self._workers.cores > 1 and state.step + 1 < steps)
                 if state.step == steps:
                     due = not self.inputs.open_ended
                 else:
@@ -309,17 +301,18 @@ class Trainer:
         )
 
     @cached_property
-    def _gradients(self) -> Engine:
+    def _gradients(self) -> Gradients:
         return self._engine(self.recipe.dropout)
 
-    def _engine(self, dropout: float) -> Engine:
-        inputs, model = self.inputs, self.inputs.model
-        options, frozen = inputs.settings.optimization, frozenset(inputs.notes.frozen)
-        common = model.network, model.codec.blank, self._workers, options, frozen, dropout
-        if inputs.on_gpu:
-            return GpuGradients(*common)
+    def _engine(self, dropout: float) -> Gradients:
+        inputs = self.inputs
         return Gradients(
-            *common,
+            inputs.model.network,
+            inputs.model.codec.blank,
+            self._workers,
+            inputs.settings.optimization,
+            frozen=frozenset(inputs.notes.frozen),
+            dropout=dropout,
             int16=self.recipe.settings.precision == "int16",
             sampling=self.recipe.settings.frame_sampling,
             lines_per_task=inputs.minibatches.lines_per_task,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lstmcore.engine.gpu_gradients import Engine
+from lstmcore.engine.gradients import Gradients
 from lstmcore.tessformat.installed import NEWEST, invert_threshold
 from lstmcore.training.feed import Draw, Feed, Visit
 from lstmcore.training.history import Errors, LineErrors, error_rows
@@ -21,7 +21,7 @@ class Validator:
     A line with light ink counts as unread unless Tesseract would turn it round.
     """
 
-    def __init__(self, lines: Feed, gradients: Engine, limit: int) -> None:
+    def __init__(self, lines: Feed, gradients: Gradients, limit: int) -> None:
         self._feed, self._gradients = lines, gradients
         everything = lines.corpus.validation
         count = min(limit, len(everything))

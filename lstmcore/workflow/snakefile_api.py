@@ -117,9 +117,6 @@ class Steps:
     def memory(self, wildcards: Any, threads: int, attempt: int) -> int:
         return resources.memory_mb(self.config, self._lines, threads, attempt)
 
-    def gpus(self, wildcards: Any) -> int:
-        return int(self._point(wildcards).settings.device == "cuda")
-
     def minutes(self, wildcards: Any, input: Any, threads: int) -> int:
         settings = self._point(wildcards).settings
         distribute = settings.distribute

@@ -6,8 +6,7 @@ import numpy as np
 
 from lstmcore.config.optimization import DEFAULT
 from lstmcore.engine.forward import Forward, Noise
-from lstmcore.engine.gradients import Gradients
-from lstmcore.engine.outcomes import Example
+from lstmcore.engine.gradients import Example, Gradients
 from lstmcore.engine.workers import Workers
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.network.weights import quantise

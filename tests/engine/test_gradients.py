@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from lstmcore.config.optimization import DEFAULT, LOOPED, OptimizeOptions
+from lstmcore.engine.execution import Sample, groups
 from lstmcore.engine.forward import Forward, Noise
 from lstmcore.engine.gradients import Gradients
-from lstmcore.engine.samples import Sample, groups
 from lstmcore.engine.workers import Workers
 from tests.engine.cases import (
     BLANK,

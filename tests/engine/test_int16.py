@@ -8,9 +8,8 @@ import pytest
 from lstmcore.backends.cpu.integers import LENGTH
 from lstmcore.backends.cpu.target import pair_product
 from lstmcore.config.optimization import DEFAULT, OptimizeOptions
-from lstmcore.engine.execution import Executor
+from lstmcore.engine.execution import Executor, Sample
 from lstmcore.engine.noise import Noise
-from lstmcore.engine.samples import Sample
 from lstmcore.network.vgsl import parse_spec
 from lstmcore.plan.compiler import compile_plan
 from lstmcore.plan.request import Request

@@ -9,9 +9,8 @@ from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.backends.cpu.sampling import STEPS
 from lstmcore.config.optimization import DEFAULT
 from lstmcore.config.train import TrainSettings
-from lstmcore.engine.execution import Executor
+from lstmcore.engine.execution import Executor, Sample
 from lstmcore.engine.noise import Noise
-from lstmcore.engine.samples import Sample
 from lstmcore.plan.request import Request
 from tests.engine.cases import BLANK, EVERY_FRAME, SPECS, assert_agree, case, computed, expected
 

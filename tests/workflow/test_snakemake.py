@@ -126,10 +126,3 @@ def test_the_generic_cluster_profile_submits_jobs_to_a_shell(fresh, reference, t
     asked = [path.read_text().split()[1] for path in tmp_path.glob("*.asked")]
     assert asked == ["--cpus-per-task=2"] * 6
     assert home.models() == reference.models()
-
-
-def test_only_training_asks_for_a_gpu(fresh):
-    printed = fresh.train("--device", "cuda", "--set", "distribute.workers=2", "--", "-n").stdout
-    jobs = re.findall(r"^(?:local)?rule (\w+):\n((?: .*\n)+)", printed, re.MULTILINE)
-    assert {rule for rule, job in jobs if "gpu=1" in job} == {"train", "train_worker"}
-    assert "gpu=1" not in fresh.train("--", "-n").stdout

@@ -26,7 +26,6 @@ from lstmcore.jit import helper
 from lstmcore.plan.commands import ACTIVATION_CODES, SHARE_RANGE
 
 NEGATIVE_INFINITY = -1e30
-DROPOUT_FACTORS = (0x2C1B3C6D, 0x297A2D39, 0x7FEB352D)  # of the hash that picks the values
 
 
 def tanh(x: Lanes, exact: Any) -> Lanes:
@@ -86,7 +85,7 @@ def _drop(x: Lanes, key: Any, dropped: Any) -> Lanes:
     """Zero the lanes whose hash of key + lane is below `dropped`."""
     builder = x.builder
     bits = builder.add(spread(builder, builder.trunc(key, I32)), INTS(list(range(LANES))))
-    for factor in DROPOUT_FACTORS:
+    for factor in (0x2C1B3C6D, 0x297A2D39, 0x7FEB352D):
         bits = builder.mul(builder.xor(bits, builder.lshr(bits, INTS(15))), INTS(factor))
     threshold = spread(builder, builder.trunc(dropped, I32))
     return x.where(builder.icmp_signed(">=", builder.lshr(bits, INTS(16)), threshold), 0)

@@ -1,18 +1,23 @@
 """Kernels around a convolution's product: border noise and patches."""
 
-from lstmcore.backends.borders import inside
 from lstmcore.backends.cpu.generators import draw
 from lstmcore.backends.cpu.moves import clear, copy_rows, move
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, length, row, rows
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
 from lstmcore.backends.cpu.sampling import origin
 from lstmcore.backends.cpu.vectors import floats
-from lstmcore.backends.records import Operand
 from lstmcore.jit import helper
 from lstmcore.plan.commands import Parameters
 
 Columns = tuple[int, int, int]  # of one line: the first one's top patch, its x, and the stop
 
-_inside = helper(inside)
+
+@helper
+def _inside(count: int, size: int, half: int) -> int:
+    """Count the window elements inside an axis of `size`, over its first `count` positions."""
+    found = count
+    for distance in range(1, half + 1):
+        found += max(count - distance, 0) + min(count, max(size - distance, 0))
+    return found
 
 
 def noise(operands: Operands, told: Told, lines: Lines) -> None:

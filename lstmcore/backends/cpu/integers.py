@@ -15,6 +15,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from lstmcore.backends.cpu.operands import QUADS, ROUNDED_PAIRS
 from lstmcore.backends.cpu.sweeps import Span
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
@@ -32,7 +33,6 @@ from lstmcore.backends.cpu.vectors import (
     store,
     total,
 )
-from lstmcore.backends.records import QUADS, ROUNDED_PAIRS
 from lstmcore.jit import helper
 
 Runs = tuple[int, int, int]  # the first row's address, and the bytes to the next row and next run

@@ -9,7 +9,7 @@ import math
 from lstmcore.backends.cpu import functions
 from lstmcore.backends.cpu.activations import NEGATIVE_INFINITY
 from lstmcore.backends.cpu.moves import clear, move
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, length, row
+from lstmcore.backends.cpu.operands import Line, Lines, Operand, Operands, Told, length, row
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
     Lanes,
@@ -24,7 +24,6 @@ from lstmcore.backends.cpu.vectors import (
     store,
     total,
 )
-from lstmcore.backends.records import Line, Operand
 from lstmcore.jit import helper
 
 SMALLEST_PROBABILITY = 1e-38

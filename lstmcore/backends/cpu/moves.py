@@ -1,7 +1,7 @@
 """Kernels that only move values."""
 
 from lstmcore.backends.cpu import functions
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, length, row, rows
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, length, row, rows
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
     floats,
@@ -12,7 +12,6 @@ from lstmcore.backends.cpu.vectors import (
     store,
     store_int16,
 )
-from lstmcore.backends.records import Operand
 from lstmcore.jit import helper
 from lstmcore.plan.commands import X
 

@@ -5,9 +5,9 @@ It is one kernel, since threads that make dozens of small products each would qu
 
 import numpy as np
 
+from lstmcore.backends.cpu.operands import FLOAT32
 from lstmcore.backends.cpu.packing import aligned_floats
 from lstmcore.backends.cpu.panels import PANEL, float_panel
-from lstmcore.backends.records import FLOAT32
 from lstmcore.jit import helper, kernel
 from lstmcore.plan.commands import CACHE_LINE
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from lstmcore.backends.cpu.integers import BYTE_OFFSET, round_columns
+from lstmcore.backends.cpu.operands import EXACT_PAIRS, FLOAT32, QUADS, ROUNDED_PAIRS, Operand
 from lstmcore.backends.cpu.panels import PANEL
 from lstmcore.backends.cpu.products import MAX_PAIRED_DEPTH
 from lstmcore.backends.cpu.target import pair_product, quad_product
-from lstmcore.backends.records import EXACT_PAIRS, FLOAT32, QUADS, ROUNDED_PAIRS, Operand
 from lstmcore.jit import helper, kernel
 from lstmcore.network.network import Network
 from lstmcore.plan.commands import CACHE_LINE, Block

@@ -11,6 +11,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from lstmcore.backends.cpu.operands import (
+    FLOAT32,
+    QUADS,
+)
 from lstmcore.backends.cpu.target import LANES, ROOM_FOR_PAIRS, pair_product, quad_product
 from lstmcore.backends.cpu.vectors import (
     F32,
@@ -25,7 +29,6 @@ from lstmcore.backends.cpu.vectors import (
     primitive,
     store_first,
 )
-from lstmcore.backends.records import FLOAT32, QUADS
 from lstmcore.jit import helper
 
 BLOCK_ROWS, BLOCK_VECTORS = 4, 3  # 12 sums, 3 weights and an input fill AVX2's 16 registers.

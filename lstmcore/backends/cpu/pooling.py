@@ -1,7 +1,7 @@
 """Max-pooling. The places of a tile are numbered column by column."""
 
 from lstmcore.backends.cpu.moves import clear
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, bias, row, rows
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, bias, row, rows
 from lstmcore.backends.cpu.products import add_rows
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
@@ -17,7 +17,6 @@ from lstmcore.backends.cpu.vectors import (
     store,
     store_int16,
 )
-from lstmcore.backends.records import Operand
 from lstmcore.jit import helper
 from lstmcore.plan.commands import Parameters
 

@@ -4,7 +4,20 @@ A row's result does not depend on the rows beside it, so a line reads the same i
 """
 
 from lstmcore.backends.cpu.integers import Runs, round_columns, round_rows
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, bias, row, rows, span, units
+from lstmcore.backends.cpu.operands import (
+    FLOAT32,
+    QUADS,
+    ROUNDED_PAIRS,
+    Lines,
+    Operand,
+    Operands,
+    Told,
+    bias,
+    row,
+    rows,
+    span,
+    units,
+)
 from lstmcore.backends.cpu.panels import BLOCK_ROWS, PANEL, panel
 from lstmcore.backends.cpu.sweeps import Span
 from lstmcore.backends.cpu.target import LANES
@@ -15,7 +28,6 @@ from lstmcore.backends.cpu.vectors import (
     splat,
     store,
 )
-from lstmcore.backends.records import FLOAT32, QUADS, ROUNDED_PAIRS, Operand
 from lstmcore.jit import helper
 from lstmcore.plan.commands import CACHE_LINE
 

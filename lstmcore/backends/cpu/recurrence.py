@@ -2,11 +2,20 @@
 
 from lstmcore.backends.cpu.cells import advance, open_gates, retreat
 from lstmcore.backends.cpu.moves import clear
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, length, rows, scales, span, zeros
+from lstmcore.backends.cpu.operands import (
+    Lines,
+    Operand,
+    Operands,
+    Told,
+    length,
+    rows,
+    scales,
+    span,
+    zeros,
+)
 from lstmcore.backends.cpu.products import add_outer, multiply
 from lstmcore.backends.cpu.sweeps import Span
 from lstmcore.backends.cpu.vectors import prefetch
-from lstmcore.backends.records import Operand
 from lstmcore.jit import helper
 from lstmcore.plan.commands import CACHE_LINE, X
 

@@ -7,7 +7,7 @@ fill the last step, and the first row also holds the number of steps.
 import math
 
 from lstmcore.backends.cpu.moves import move
-from lstmcore.backends.cpu.operands import Lines, Operands, Told, row, rows
+from lstmcore.backends.cpu.operands import Lines, Operand, Operands, Told, row, rows
 from lstmcore.backends.cpu.target import LANES
 from lstmcore.backends.cpu.vectors import (
     floats,
@@ -21,7 +21,6 @@ from lstmcore.backends.cpu.vectors import (
     store_int16,
     total,
 )
-from lstmcore.backends.records import Operand
 from lstmcore.jit import helper
 from lstmcore.plan.commands import SHARE_RANGE
 

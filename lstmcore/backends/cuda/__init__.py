@@ -1,1 +1,0 @@
-"""The back end for NVIDIA GPUs: kernels compiled by numba-cuda. It trains, and only that."""
