@@ -1,5 +1,8 @@
 """The Python interface: load a model, recognise images, evaluate. `lstmcore` exports all of it."""
 
+# `Evaluation` is imported late, and `inspect.signature` must not look it up.
+from __future__ import annotations
+
 import os
 import tempfile
 from collections import deque
