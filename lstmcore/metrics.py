@@ -1,5 +1,6 @@
 """Error rates: true edit distances, and the bag counts that Tesseract's trainer prints."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +51,11 @@ def count_errors(truth: str, text: str) -> ErrorCounts:
         words=len(words),
         lines=1,
     )
+
+
+def total_errors(truths: Iterable[str], texts: Iterable[str]) -> ErrorCounts:
+    """Sum the errors of some lines, given as many texts as truths."""
+    return sum(map(count_errors, truths, texts, strict=True), ErrorCounts())
 
 
 def bag_character_error(truth_codes: ArrayLike, codes: ArrayLike) -> float:

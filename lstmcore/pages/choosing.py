@@ -10,7 +10,7 @@ from lstmcore.engine.line_outputs import LineImage
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.errors import LstmcoreError
-from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.metrics import total_errors
 from lstmcore.model.model import Model
 from lstmcore.model.trained_lines import has_seen
 from lstmcore.tessformat import installed
@@ -49,7 +49,7 @@ def rank_on_lines(
 
     def cer(numbers: list[int], readings: list[str]) -> float:
         truths = [texts[number] for number in numbers]
-        return sum(map(count_errors, truths, readings, strict=True), ErrorCounts()).cer
+        return total_errors(truths, readings).cer
 
     sample = "".join(texts[number] for number in spread(len(texts), SECOND_ROUND))
     return rank_installed(images, sample, cer, workers, digests, only_close)

@@ -31,14 +31,8 @@ def _blocks(model: Model) -> Iterator[tuple[Block, ...]]:
     for matrix in model.network.matrices:
         gates = np.split(matrix.of(rounded.values if rounded else model.weights).T, matrix.gates)
         if rounded:
-            yield tuple(
-                map(
-                    Block,
-                    gates,
-                    np.split(rounded.scales[matrix.columns], matrix.gates),
-                    strict=True,
-                )
-            )
+            scales = np.split(rounded.scales[matrix.columns], matrix.gates)
+            yield tuple(map(Block, gates, scales, strict=True))
         else:
             yield tuple(map(Block, gates))
 

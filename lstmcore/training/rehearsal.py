@@ -18,7 +18,7 @@ from lstmcore.engine.line_outputs import all_read
 from lstmcore.engine.recognition import Recognizer
 from lstmcore.engine.workers import Workers
 from lstmcore.evaluation.line_set import LineSet
-from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.metrics import total_errors
 from lstmcore.model.model import Model
 from lstmcore.rendering.fonts import Font, bundled_font, can_shape
 from lstmcore.rendering.job import render_line
@@ -106,10 +106,8 @@ def _try_fonts(
             texts = _lines(filter(usable, words))
             script = [(text, name) for text in islice(texts, LINES_TRIED)]
             lines = DrawnLines(script).line_set()
-            errors = map(
-                count_errors, lines.truths, all_read(reader.stream_texts(lines.images)), strict=True
-            )
-            yield _Trial(name, texts, sum(errors, ErrorCounts()).cer)
+            errors = total_errors(lines.truths, all_read(reader.stream_texts(lines.images)))
+            yield _Trial(name, texts, errors.cer)
 
 
 def _is_usable(font: Font, codec: Codec, word: str) -> bool:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.metrics import total_errors
 from tests.samples import pairs
 
 
@@ -31,6 +31,6 @@ def stock_errors(tesseract):
 
     def errors(model, folder):
         images, truths = pairs(folder)
-        return sum(map(count_errors, truths, tesseract(model, images), strict=True), ErrorCounts())
+        return total_errors(truths, tesseract(model, images))
 
     return errors

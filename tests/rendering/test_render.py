@@ -11,7 +11,7 @@ from lstmcore.cli.render import command
 from lstmcore.config.loading import load_settings
 from lstmcore.config.render import RenderSettings
 from lstmcore.errors import LstmcoreError
-from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.metrics import total_errors
 from lstmcore.rendering.fonts import Font, bundled_font, draw_text
 from lstmcore.rendering.job import render_lines
 from lstmcore.rendering.patterns import Pattern
@@ -31,9 +31,7 @@ def text_file(folder, content):
 
 def error_rate(tesseract, model, folder):
     images, truths = pairs(folder)
-    return sum(
-        map(count_errors, truths, tesseract(model, images, psm=7), strict=True), ErrorCounts()
-    ).cer
+    return total_errors(truths, tesseract(model, images, psm=7)).cer
 
 
 @pytest.mark.parametrize("degradation", [0, 1, 2])

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, features
 
 from lstmcore.corpus.store import Corpus
-from lstmcore.metrics import ErrorCounts, count_errors
+from lstmcore.metrics import count_errors, total_errors
 from tests.samples import line_image, pairs, rendered_lines, write_lines
 from tests.transcribe.browser import (
     CHROMIUM,
@@ -101,9 +101,7 @@ def test_from_scans_through_a_kill_to_a_better_model(open_tab, stock_model, tess
     def cer(model):
         unseen = [text for text in STORY if text not in done]
         images, texts = pairs(write_lines(tmp_path / "unseen", unseen, size=30, degradation=0))
-        return sum(
-            map(count_errors, texts, tesseract(model, images), strict=True), ErrorCounts()
-        ).cer
+        return total_errors(texts, tesseract(model, images)).cer
 
     assert cer(out / "results/model/model.traineddata") < cer(stock_model("eng")) / 2
 
